@@ -1,0 +1,59 @@
+"""What a list needs to know about a session, without its messages."""
+
+from chatdesk.session import fields
+from chatdesk.session.events import Message, Value
+from chatdesk.session.session import Session
+
+GLANCE_MESSAGES = 40
+
+
+class Card(Value, frozen=True):
+    id: str
+    title: str
+    created_at: float
+    updated_at: float
+    message_count: int
+    size: int = 0
+    model: str = ""
+    notebook: str = ""
+    tags: tuple[str, ...] = ()
+    pinned: bool = False
+    put_away: bool = False
+    trashed_at: float | None = None
+    incomplete: bool = False  # Something that was once stored is damaged or missing.
+
+
+class Glance(Value, frozen=True):
+    """The two ends of a session's current path: enough to preview it, or to paint it before the rest is read."""
+
+    card: Card
+    first: tuple[Message, ...]
+    latest: tuple[Message, ...]
+    summary: str = ""
+    archived_count: int = 0  # How many messages at the start of the path the summary stands for.
+
+
+def card_of(session: Session) -> Card:
+    model, path = session.get(fields.MODEL), session.messages
+    return Card(
+        id=session.id,
+        title=session.title,
+        created_at=session.created_at,
+        updated_at=session.updated_at,
+        message_count=len(path),
+        size=session.size,
+        model=model.name if model else next((message.model for message in path[:-5:-1] if message.model), ""),
+        notebook=session.get(fields.NOTEBOOK),
+        tags=session.tags,
+        pinned=session.get(fields.PINNED),
+        put_away=session.get(fields.PUT_AWAY),
+        trashed_at=session.trashed_at,
+        incomplete=bool(session.lost_records or (session.tree.bridges and session.gaps())),
+    )
+
+
+def glance_of(session: Session) -> Glance:
+    path = session.messages
+    summaries = session.summaries_on(path)
+    count, text = (summaries[-1][0], summaries[-1][1].text) if summaries else (0, "")
+    return Glance(card_of(session), tuple(path[:GLANCE_MESSAGES]), tuple(path[-GLANCE_MESSAGES:]), text, count)

@@ -1,0 +1,30 @@
+"""Every field of a session."""
+
+from chatdesk.session.registers import Family, Field
+from chatdesk.session.values import BranchLabel, Brief, Decision, Failure, ModelRef, Sampling, Trashing
+
+CREATED: Field[float | None] = Field("created", float, None)
+TITLE = Field("title", str, "")  # Chosen by a person. It beats any automatic title.
+SUGGESTED_TITLE = Field("suggested_title", str, "")  # Written by a model, with the messages it read as sources.
+LEAF = Field("leaf", str, "")
+PINNED = Field("pinned", bool, False)
+PUT_AWAY = Field("put_away", bool, False)
+TRASH: Field[Trashing | None] = Field("trash", Trashing, None)
+NOTEBOOK = Field("notebook", str, "")
+TAG = Family("tag", bool, False)
+ORIGIN = Field("origin", str, "")  # The program that an imported chat came from.
+
+SYSTEM = Field("system", str, "")
+MODEL: Field[ModelRef | None] = Field("model", ModelRef, None)
+SAMPLING = Field("sampling", Sampling, Sampling())
+FAILURE: Field[Failure | None] = Field("failure", Failure, None)
+HOSTED_CONSENT = Family("hosted_consent", bool, False)  # By connection id.
+
+BRIEF = Field("brief", Brief, Brief())
+SKIPPED_FILE = Family("skipped_file", bool, False)  # By the blob id of a notebook's file.
+PINNED_MESSAGE = Family("pinned_message", bool, False)
+OMITTED_MESSAGE = Family("omitted_message", bool, False)  # Left out of what the model is sent.
+UNDONE_SUMMARY = Family("undone_summary", bool, False)
+DECISION: Family[Decision | None] = Family("decision", Decision, None)
+BRANCH_LABEL: Family[BranchLabel | None] = Family("branch_label", BranchLabel, None)  # By its first message.
+DIVERGENCE_SEEN = Family("divergence_seen", bool, False)  # By message: the note about two computers was dismissed.

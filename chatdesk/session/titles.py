@@ -1,0 +1,48 @@
+"""A chat's automatic title, made from its first prompt."""
+
+import re
+
+MAX_TITLE = 60
+_SCANNED = 2000  # A title needs only the start, and this bounds the patterns' work on a huge prompt.
+_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(.*?)(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
+_LINE_MARKS = re.compile(r"^[ \t]*(?:(?:#{1,6}|[-*+]|\d{1,3}[.)])[ \t]+|>[ \t]?|\[[ xX]\][ \t]+)+", re.MULTILINE)
+_RULE = re.compile(r"^[ \t]*[-*_=|:][-*_=|: \t]{2,}$", re.MULTILINE)
+_LINK = re.compile(r"!?\[([^\]\n]{0,200})\]\([^)\n]*\)")
+_CODE_SPAN = re.compile(r"`+([^`\n]+)`+")
+_EMPHASIS = re.compile(r"(?<![0-9A-Za-z_*])(\*{1,3}|_{1,3}|~~)(?=[^\s*_])(.{1,200}?)(?<=\S)\1(?![0-9A-Za-z_*(])")
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+
+
+def title_from(prompt: str) -> str:
+    """The prompt's opening words without Markdown, or its code where it has no words. Empty if it has neither."""
+    start = prompt.lstrip()[:_SCANNED].replace("\r\n", "\n")
+    prose = one_line(_without_markdown(_FENCE.sub(" ", start)))
+    code = _FENCE.search(start)
+    return shorten(prose or one_line(code[2] if code else start), MAX_TITLE)
+
+
+def one_line(text: str) -> str:
+    """Also drops control characters and direction overrides, which could disguise a title or drive a terminal."""
+    return " ".join(_INVISIBLE.sub("", " ".join(text.split())).split())
+
+
+def shorten(text: str, limit: int) -> str:
+    """At most `limit` characters as a reader counts them, cut at a word where the script has spaces."""
+    if len(text) <= limit:
+        return text
+    import regex  # Late: it costs 20 ms, and a launch needs no new title.
+
+    characters: list[str] = regex.findall(r"\X", text[: limit * 16])
+    if len(characters) <= limit and len(text) <= limit * 16:
+        return text
+    kept = characters[:limit]
+    cut = next((place for place in range(len(kept) - 1, limit // 2, -1) if kept[place] == " "), len(kept) - 1)
+    return "".join(kept[:cut]).rstrip(" ,;:.-–—，、。") + "…"
+
+
+def _without_markdown(text: str) -> str:
+    text = _LINK.sub(r"\1", _LINE_MARKS.sub("", _RULE.sub("", text)))
+    # Code spans are set aside first, so that `__init__` keeps its underscores.
+    spans = iter(_CODE_SPAN.findall(text := text.replace("\0", "")))
+    text = _EMPHASIS.sub(r"\2", _EMPHASIS.sub(r"\2", _CODE_SPAN.sub("\0", text)))
+    return re.sub("\0", lambda _: next(spans), text)

@@ -1,0 +1,98 @@
+"""The message tree, tolerant of parents that are lost or have not arrived yet."""
+
+from collections.abc import Iterable, Iterator
+from typing import Self
+
+from chatdesk.session.events import Message
+
+
+class MessageTree:
+    def __init__(self) -> None:
+        self.by_id: dict[str, Message] = {}
+        # Orphans hang from the nearest message above their depth, so both sides of a gap show in order.
+        self.bridges: dict[str, str | None] = {}
+        self._children: dict[str | None, tuple[Message, ...]] = {}
+
+    def add(self, messages: Iterable[Message]) -> None:
+        added = [message for message in messages if message.id not in self.by_id]
+        in_order = not self.bridges
+        for message in added:
+            in_order = in_order and (message.parent is None or message.parent in self.by_id)
+            self.by_id[message.id] = message
+        if not in_order:
+            self._children, self.bridges, added = {}, self._find_bridges(), list(self.by_id.values())
+        children = self._children
+        for message in added:
+            parent = self.bridges.get(message.id, message.parent)
+            known = children.get(parent)
+            children[parent] = (message,) if known is None else tuple(sorted((*known, message), key=_age))
+
+    def parent_of(self, message: Message) -> str | None:
+        return self.bridges.get(message.id, message.parent)
+
+    def children(self, message_id: str | None) -> tuple[Message, ...]:
+        """Oldest first. None gives the roots."""
+        return self._children.get(message_id, ())
+
+    def siblings(self, message: Message) -> tuple[Message, ...]:
+        """Oldest first, the message itself included."""
+        return self.children(self.parent_of(message))
+
+    def path_to(self, message_id: str | None) -> list[Message]:
+        path = []
+        while message_id is not None:
+            message = self.by_id[message_id]
+            path.append(message)
+            message_id = self.bridges.get(message_id, message.parent)
+        path.reverse()
+        return path
+
+    def walk(self, message_id: str | None = None) -> Iterator[Message]:
+        """Every message below this one, parents before their children."""
+        waiting = list(reversed(self.children(message_id)))
+        while waiting:
+            message = waiting.pop()
+            yield message
+            waiting.extend(reversed(self.children(message.id)))
+
+    def leaves(self) -> list[Message]:
+        return [message for message in self.walk() if message.id not in self._children]
+
+    def leaf_under(self, message_id: str) -> Message:
+        """The most recently written end of the branches that pass this message."""
+        ends = (message for message in self.walk(message_id) if message.id not in self._children)
+        return max(ends, key=_age, default=self.by_id[message_id])
+
+    def forks(self) -> list[tuple[Message, ...]]:
+        return [siblings for siblings in self._children.values() if len(siblings) > 1]
+
+    def copy(self) -> Self:
+        twin = type(self)()
+        twin.by_id, twin.bridges, twin._children = self.by_id.copy(), self.bridges.copy(), self._children.copy()
+        return twin
+
+    def _find_bridges(self) -> dict[str, str | None]:
+        bridges: dict[str, str | None] = {}
+        by_id = self.by_id
+        for orphan in [message for message in by_id.values() if message.parent and message.parent not in by_id]:
+            above = [message for message in by_id.values() if message.depth < orphan.depth - 1]
+            earlier = [message for message in above if message.clock <= orphan.clock] or above
+            bridges[orphan.id] = max(earlier, key=lambda m: (m.depth, m.order)).id if earlier else None
+        self._cut_loops(bridges)
+        return bridges
+
+    def _cut_loops(self, bridges: dict[str, str | None]) -> None:
+        reached_from: dict[str, str] = {}
+        for start in self.by_id:
+            trail: list[str] = []
+            place: str | None = start
+            while place and place not in reached_from:
+                reached_from[place] = start
+                trail.append(place)
+                place = bridges.get(place, self.by_id[place].parent)
+            if place and trail and reached_from[place] == start:
+                bridges[min(trail[trail.index(place) :])] = None
+
+
+def _age(message: Message) -> tuple[int, float, int, str]:
+    return (message.clock, message.at, message.rank, message.id)

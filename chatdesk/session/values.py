@@ -1,0 +1,54 @@
+"""The structured values that sessions and the library hold."""
+
+from chatdesk.session.events import Value
+
+
+class ModelRef(Value, frozen=True):
+    connection: str
+    name: str
+
+
+class Sampling(Value, frozen=True):
+    """None means that the user left it alone, and it is not sent."""
+
+    temperature: float | None = None
+    top_p: float | None = None
+    max_tokens: int | None = None
+    reasoning_effort: str | None = None
+
+
+class Brief(Value, frozen=True):
+    problem: str = ""
+    success_criteria: str = ""
+    constraints: str = ""
+    background: str = ""
+
+
+class Decision(Value, frozen=True):
+    title: str
+    context: str = ""
+    options: str = ""
+    choice: str = ""
+    rationale: str = ""
+    consequences: str = ""
+    message: str = ""
+    at: float = 0.0
+
+
+class BranchLabel(Value, frozen=True):
+    name: str
+    purpose: str = ""
+
+
+class Failure(Value, frozen=True):
+    """Why the message `after` got no reply at all. A reply that has any words is a message instead."""
+
+    after: str
+    text: str
+
+
+class Trashing(Value, frozen=True):
+    """A message that is not in `seen` was written elsewhere meanwhile, and brings the chat back."""
+
+    at: float
+    seen: tuple[str, ...] = ()

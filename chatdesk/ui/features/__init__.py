@@ -1,0 +1,1 @@
+"""One module a feature. Each has `install(workspace)`, which adds its actions, pages and tabs."""

@@ -1,0 +1,1 @@
+"""Keys, sealed logs, attachments, the index, and the threads that own them."""
