@@ -1,0 +1,110 @@
+"""What can be seen of a turn while it runs, and how it ends."""
+
+import enum
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+from chatdesk.errors import ChatdeskError
+from chatdesk.session.events import ASSISTANT, REASONING, TEXT, Message, Part, Value, text_parts
+from chatdesk.session.progress import Progress
+
+
+class Prompt(Value, frozen=True):
+    """What the user sends. The attachments' blobs are already stored, with the session as their owner."""
+
+    id: str
+    text: str
+    attachments: tuple[Part, ...] = ()
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return (*text_parts(self.text), *self.attachments)
+
+
+class Phase(enum.Enum):
+    PREPARING = enum.auto()  # Saving the prompt and starting the model.
+    COMPRESSING = enum.auto()  # Making room in the model's window. See `progress`.
+    WAITING = enum.auto()  # Sent, and no word has arrived.
+    RETRYING = enum.auto()  # The server asked for a pause. See `retry_at`.
+    STREAMING = enum.auto()
+
+
+@dataclass(frozen=True, slots=True)
+class LiveReply:
+    """A reply on its way. It will be saved as the message `id` under `parent`, unless it stays empty.
+
+    A retry or a continuation has a parent that is not the leaf: it takes the place of whatever follows `parent`.
+    `parent` is None until the turn has been read from the vault, a few milliseconds after it starts.
+    """
+
+    session_id: str
+    id: str
+    parent: str | None = None
+    phase: Phase = Phase.PREPARING
+    text: str = ""
+    reasoning: str = ""
+    model: str = ""
+    status: str = ""  # Why it is retrying.
+    retry_at: float = 0.0  # On the clock of `time.monotonic`.
+    progress: Progress | None = None
+
+    @property
+    def message(self) -> Message:
+        """The reply so far, for drawing it like any other."""
+        parts = (Part(REASONING, self.reasoning), Part(TEXT, self.text))
+        said = tuple(part for part in parts if part.text)
+        return Message(id=self.id, role=ASSISTANT, parent=self.parent, parts=said, model=self.model)
+
+
+@dataclass(frozen=True, slots=True)
+class ReplyChanged:
+    """Sent for every piece of text, so a window should redraw on its own timer."""
+
+    session_id: str
+    reply: LiveReply
+
+
+@dataclass(frozen=True, slots=True)
+class QueueChanged:
+    session_id: str
+    queued: tuple[Prompt, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """Something that the user should be told although the turn goes on, such as a setting that the server refused."""
+
+    session_id: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class TurnEnded:
+    """Sent after the reply was saved. `ending` is one of a message's endings.
+
+    `reply` is None when no word arrived; an `error` is then in the session's FAILURE field as well.
+    """
+
+    session_id: str
+    ending: str
+    reply: Message | None = None
+    error: ChatdeskError | None = None
+
+
+TurnNotice = ReplyChanged | QueueChanged | Remark | TurnEnded
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """`saved` resolves once the prompt is on disk, and raises if it is not: keep the user's text until then.
+
+    `ended` never raises.
+    """
+
+    saved: Future[None] = field(default_factory=Future)
+    ended: Future[TurnEnded] = field(default_factory=Future)
+
+
+class BusyError(ChatdeskError):
+    def __init__(self) -> None:
+        super().__init__("This chat is still getting a reply. Wait for it, or stop it first.")
