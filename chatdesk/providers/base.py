@@ -1,0 +1,126 @@
+"""What every model API has in common: a request, the events of a reply, and facts about a model."""
+
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass, field
+from typing import Final, Protocol, TypeAlias
+
+from chatdesk.session.events import Usage
+from chatdesk.session.values import Sampling
+
+REASONING_EFFORTS: Final = ("none", "low", "medium", "high")
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """`role` is user or assistant."""
+
+    role: str
+    text: str
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """Turns alternate, and begin and end with the user's.
+
+    `chat` is the id of the session that the request continues, which lets caches and warm resume find it again.
+    Leave it empty for a one-off, such as a summary or a title. `Models` fills in `model`.
+    """
+
+    turns: tuple[Turn, ...]
+    system: str = ""
+    sampling: Sampling = field(default_factory=Sampling)
+    chat: str = ""
+    model: str = ""
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """None means unknown. `context_tokens` is the window that a request really gets, reply included."""
+
+    name: str
+    label: str = ""
+    context_tokens: int | None = None
+    output_tokens: int | None = None
+    sees_images: bool | None = None
+    reasons: bool | None = None
+    remote: bool = False  # A local server passes this model's requests on to a hosted service.
+
+
+@dataclass(frozen=True)
+class TextDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class ReasoningDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class ImageOutput:
+    """A picture that the model made."""
+
+    image: Image
+
+
+@dataclass(frozen=True)
+class Status:
+    """What goes on before the first word, such as loading the model. It holds until the next event."""
+
+    text: str
+    fraction: float | None = None
+
+
+@dataclass(frozen=True)
+class Retrying:
+    """One second of the countdown to another attempt. It holds until the next event."""
+
+    seconds: int
+    cause: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.cause} Trying again in {self.seconds} s…"
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something that the user should know about this reply, such as a setting that the model refused."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Finish:
+    """The last event. `ending` is one of a message's endings, and `error` explains an unusual one."""
+
+    ending: str
+    usage: Usage = field(default_factory=Usage)
+    error: str = ""
+
+
+Content: TypeAlias = TextDelta | ReasoningDelta | ImageOutput
+StreamEvent: TypeAlias = Content | Status | Retrying | Remark | Finish
+Stream: TypeAlias = AsyncGenerator[StreamEvent, None]
+
+
+class Provider(Protocol):
+    """One connection. Every method raises only `ProviderError`, and cancelling its task stops it at once."""
+
+    def stream(self, request: Request) -> Stream:
+        """Ends with `Finish`, or raises. A stream that breaks off raises `StreamInterruptedError`."""
+
+    async def list_models(self) -> list[ModelInfo]: ...
+
+    async def describe(self, model: str) -> ModelInfo:
+        """As much as the server will tell, which may be more than its list does."""
+
+    async def count_tokens(self, request: Request) -> int | None:
+        """The exact size of the prompt, or None where the server cannot count."""

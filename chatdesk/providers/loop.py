@@ -1,0 +1,82 @@
+"""The one thread on which all network traffic runs."""
+
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from chatdesk.errors import ChatdeskError
+
+if TYPE_CHECKING:
+    import asyncio
+
+T = TypeVar("T")
+_SECONDS_TO_WIND_DOWN = 5
+
+
+class NetworkLoop:
+    """An asyncio loop on its own thread. Nothing is imported or started before the first job, to keep launch quick."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._thread: threading.Thread | None = None
+        self._closed = False
+
+    def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        """Cancelling the future cancels the work, even while it waits for a server."""
+        import asyncio
+
+        try:
+            return asyncio.run_coroutine_threadsafe(work, self._running_loop())
+        except ChatdeskError:
+            work.close()
+            raise
+
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
+        """Wait for the result. Ctrl+C cancels the work."""
+        future = self.submit(work)
+        try:
+            return future.result()
+        finally:
+            future.cancel()
+
+    def call_soon(self, action: Callable[[], object]) -> None:
+        self._running_loop().call_soon_threadsafe(action)
+
+    @property
+    def started(self) -> bool:
+        return self._loop is not None and not self._closed
+
+    def close(self) -> None:
+        """Cancel whatever still runs, and give it a moment to clean up."""
+        with self._lock:
+            was_open, self._closed = not self._closed, True
+        if was_open and self._loop and self._thread:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join(2 * _SECONDS_TO_WIND_DOWN)
+
+    def _running_loop(self) -> "asyncio.AbstractEventLoop":
+        import asyncio
+
+        with self._lock:
+            if self._closed:
+                raise ChatdeskError("chatdesk is closing. Open it again to carry on.")
+            if self._loop is None:
+                self._loop = asyncio.new_event_loop()
+                self._thread = threading.Thread(target=_serve, args=(self._loop,), name="network", daemon=True)
+                self._thread.start()
+            return self._loop
+
+
+def _serve(loop: "asyncio.AbstractEventLoop") -> None:
+    import asyncio
+
+    asyncio.set_event_loop(loop)
+    loop.run_forever()
+    if tasks := asyncio.all_tasks(loop):
+        for task in tasks:
+            task.cancel()
+        loop.run_until_complete(asyncio.wait(tasks, timeout=_SECONDS_TO_WIND_DOWN))
+    loop.run_until_complete(loop.shutdown_asyncgens())
+    loop.close()
