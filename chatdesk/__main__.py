@@ -1,0 +1,40 @@
+"""The entry point. Each way of starting imports only what it needs, so the window never waits for the commands."""
+
+import importlib
+import sys
+from pathlib import Path
+
+from chatdesk.diagnostics import crashes
+
+_SEALED_CHAT_SUFFIX = ".chatdesk"
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    if len(arguments) > 1 and arguments[0] == "--child":
+        return _run_child(arguments[1], arguments[2:])
+    crashes.start_logging()
+    if all(_is_sealed_chat(argument) for argument in arguments):
+        return _run_window([Path(argument).absolute() for argument in arguments])
+    from chatdesk.cli.main import run_command
+
+    return run_command(arguments)
+
+
+def _is_sealed_chat(argument: str) -> bool:
+    return argument.lower().endswith(_SEALED_CHAT_SUFFIX) and not argument.startswith("-")
+
+
+def _run_child(name: str, arguments: list[str]) -> int:
+    """A frozen build has no `python -m`, so its child processes start through this same program."""
+    return int(importlib.import_module(f"chatdesk.providers.embedded.{name}").main(arguments) or 0)
+
+
+def _run_window(paths: list[Path]) -> int:
+    from chatdesk.ui.app import run_window
+
+    return run_window(paths)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,84 @@
+"""What commands print: the result on standard output, and everything else on standard error."""
+
+import json
+import re
+import shutil
+import sys
+import time
+from datetime import UTC, datetime, timedelta
+from typing import Self
+
+from chatdesk.session.progress import Progress
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_REDRAW_SECONDS = 0.1
+_LOGGED_SECONDS = 5.0
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+
+
+def print_text(text: str, end: str = "\n") -> None:
+    """A pipe gets the exact text. A terminal gets it without control characters, which it would obey."""
+    print(_CONTROLS.sub("", text) if sys.stdout.isatty() else text, end=end, flush=True)
+
+
+def note(text: str) -> None:
+    print(_CONTROLS.sub("", text), file=sys.stderr, flush=True)
+
+
+def iso_time(timestamp: float) -> str:
+    return _moment(timestamp).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def local_time(timestamp: float) -> str:
+    try:
+        return f"{_moment(timestamp).astimezone():%Y-%m-%d %H:%M}"
+    except (OSError, OverflowError, ValueError):
+        return f"{_moment(timestamp):%Y-%m-%d %H:%M}"
+
+
+def _moment(timestamp: float) -> datetime:
+    """An imported time can be anything, and one absurd value must not stop a listing."""
+    try:
+        return _EPOCH + timedelta(seconds=timestamp)
+    except (OverflowError, ValueError):
+        return _EPOCH
+
+
+class ProgressLine:
+    """A callback for `Progress`: one line redrawn in place on a terminal, and a line now and then in a log."""
+
+    def __init__(self, label: str = "") -> None:
+        self._label = label
+        self._in_place = sys.stderr.isatty()
+        self._shown_at = time.monotonic()
+        self._width = 0
+
+    def __call__(self, progress: Progress) -> None:
+        now = time.monotonic()
+        if now - self._shown_at < (_REDRAW_SECONDS if self._in_place else _LOGGED_SECONDS):
+            return
+        self._shown_at = now
+        amount = f"{min(100, 100 * progress.done // progress.total)}%" if progress.total else str(progress.done or "")
+        line = " ".join(f"{progress.label or self._label} {amount}".split())
+        if self._in_place:
+            self._draw(_CONTROLS.sub("", line)[: shutil.get_terminal_size().columns - 1])
+        else:
+            note(line)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        if self._width:
+            self._draw("")
+
+    def _draw(self, line: str) -> None:
+        print(f"\r{line:<{self._width}}\r", end="", file=sys.stderr, flush=True)
+        self._width = len(line)

@@ -1,0 +1,60 @@
+"""Questions for the person at the terminal, which work even while standard input is a pipe."""
+
+import getpass
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from chatdesk.cli.output import note
+
+_TERMINAL = "CONIN$" if sys.platform == "win32" else "/dev/tty"
+
+
+def can_ask() -> bool:
+    """Nobody would see a question whose standard error is redirected, so none is asked."""
+    if not sys.stderr.isatty():
+        return False
+    try:
+        os.close(os.open(_TERMINAL, os.O_RDONLY))
+    except OSError:
+        return False
+    return True
+
+
+def confirm(question: str) -> bool:
+    """No, where there is nobody to ask."""
+    if not can_ask():
+        return False
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    with Path(_TERMINAL).open(errors="replace") as terminal:
+        return terminal.readline().strip().lower() in ("y", "yes")
+
+
+def ask_secret(prompt: str) -> str:
+    try:
+        return getpass.getpass(f"{prompt}: ", stream=sys.stderr)
+    except EOFError:
+        raise KeyboardInterrupt from None
+
+
+def choose_passphrase(prompt: str = "New passphrase") -> str:
+    while True:
+        passphrase = ask_secret(prompt)
+        if not passphrase:
+            note("A passphrase cannot be empty.")
+        elif passphrase == ask_secret("The same again"):
+            return passphrase
+        else:
+            note("The two differ. Try again.")
+
+
+def command_line(*arguments: str) -> str:
+    """A chatdesk command as this user would type it, for messages that offer one."""
+    # `./run` says how it was called, since whoever uses it has no `chatdesk` on their PATH.
+    program = os.environ.get("CHATDESK_PROGRAM")
+    if program is None:
+        program = "python -m chatdesk" if Path(sys.argv[0]).name == "__main__.py" else "chatdesk"
+    quote = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return f"{program} {quote(arguments)}".strip()

@@ -1,0 +1,96 @@
+"""The log file, and what it may say about an exception.
+
+An exception's text can quote anything that the code was handling, a chat or a key included, so the log holds only
+its type and the places in the code that it passed.
+"""
+
+import logging
+import os
+import sys
+from pathlib import Path
+from types import TracebackType
+
+MAX_LOG_BYTES = 1_000_000
+_MAX_CAUSES = 8
+_MAX_FRAMES = 60
+
+log = logging.getLogger("chatdesk")
+
+
+def log_path() -> Path:
+    from chatdesk.vault.folders import Folders
+
+    return Folders.find().state / "chatdesk.log"
+
+
+def start_logging() -> None:
+    """Only chatdesk's own warnings are kept: libraries quote addresses and the contents of files in theirs."""
+    handler = _LogFile()
+    handler.setFormatter(_WordlessFormatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    log.addHandler(handler)
+    log.setLevel(logging.WARNING)
+    logging.getLogger().addHandler(logging.NullHandler())
+
+
+def log_unexpected(error: BaseException) -> None:
+    from chatdesk import __version__
+
+    log.error("Unexpected error in chatdesk %s on %s", __version__, sys.platform, exc_info=error)
+
+
+def describe(error: BaseException) -> str:
+    """A traceback without the exception's text or any value."""
+    sections: list[str] = []
+    cause: BaseException | None = error
+    while cause is not None and len(sections) < _MAX_CAUSES:
+        sections.append("\n".join([_name_of(cause), *_places(cause.__traceback__)[-_MAX_FRAMES:]]))
+        if isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        else:
+            cause = cause.__cause__ or (None if cause.__suppress_context__ else cause.__context__)
+    return "\ncaused by ".join(sections)
+
+
+def _name_of(error: BaseException) -> str:
+    name = f"{type(error).__module__}.{type(error).__qualname__}".removeprefix("builtins.")
+    if isinstance(error, OSError) and isinstance(error.errno, int):
+        return f"{name} ({os.strerror(error.errno)})"
+    if isinstance(error, ImportError) and error.name:
+        return f"{name} ({error.name})"
+    return name
+
+
+def _places(traceback: TracebackType | None) -> list[str]:
+    """Modules rather than paths, which would name the user."""
+    places = []
+    while traceback is not None:
+        frame = traceback.tb_frame
+        places.append(f"  {frame.f_globals.get('__name__')}:{traceback.tb_lineno} in {frame.f_code.co_qualname}")
+        traceback = traceback.tb_next
+    return places
+
+
+class _WordlessFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        safe = logging.makeLogRecord(record.__dict__)
+        error = record.exc_info[1] if record.exc_info else None
+        safe.exc_info, safe.exc_text = None, describe(error) if error else None
+        if isinstance(record.args, tuple):
+            safe.args = tuple(_name_of(value) if isinstance(value, BaseException) else value for value in record.args)
+        return super().format(safe)
+
+
+class _LogFile(logging.Handler):
+    """Opens the file for each entry: entries are rare, several processes share it, and a clean run leaves none."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            path = log_path()
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if path.exists() and path.stat().st_size > MAX_LOG_BYTES:
+                path.replace(path.with_suffix(".old.log"))
+            descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+            with os.fdopen(descriptor, "a", encoding="utf-8", errors="replace") as file:
+                file.write(self.format(record) + "\n")
+        except OSError:
+            pass  # A full or read-only disk is often the very thing being logged, and the user is told elsewhere.

@@ -1,0 +1,43 @@
+"""Runs the modules in `checks`."""
+
+import contextlib
+import importlib
+import os
+import pkgutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from chatdesk.diagnostics import checks
+from chatdesk.errors import InvalidInputError
+
+
+class Outcome(NamedTuple):
+    name: str
+    error: Exception | None
+
+
+def check_names() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(checks.__path__) if not module.name.startswith("_"))
+
+
+def run_checks(names: Sequence[str] = ()) -> Iterator[Outcome]:
+    """This changes the environment and makes a QApplication, so it needs a process of its own."""
+    known = check_names()
+    if unknown := [name for name in names if name not in known]:
+        raise InvalidInputError(f"There is no check named {unknown[0]!r}. Choose from: {', '.join(known)}.")
+    os.environ.pop("CHATDESK_PASSPHRASE", None)
+    for name in names or known:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, contextlib.chdir(folder):
+            os.environ["CHATDESK_HOME"] = folder
+            yield Outcome(name, _error_of(name))
+
+
+def _error_of(name: str) -> Exception | None:
+    try:
+        # By name, so that the commands, which import this module, do not come to depend on Qt.
+        importlib.import_module(f"{checks.__name__}._qt").start_offscreen()
+        importlib.import_module(f"{checks.__name__}.{name}").check()
+    except Exception as error:
+        return error
+    return None

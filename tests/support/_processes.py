@@ -1,0 +1,28 @@
+"""Waiting for, and ending, the processes that tests start."""
+
+import subprocess
+import time
+
+
+def wait_until(condition, what, seconds=60):
+    """Returns the condition's first true value. The deadline only ends a hang, so it is generous."""
+    deadline = time.monotonic() + seconds
+    pause = 0.02
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"Waited {seconds} s for {what}")
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.5)
+    return value
+
+
+def end(process):
+    process.terminate()
+    try:
+        process.wait(10)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+    for pipe in (process.stdin, process.stdout, process.stderr):
+        if pipe:
+            pipe.close()
