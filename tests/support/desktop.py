@@ -47,6 +47,7 @@ def pytest_configure(config):
     patch.setenv("QT_QPA_PLATFORM", "offscreen")
     if sys.platform != "linux":
         patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    patch.setenv("CHATDESK_LOCAL_SERVERS", "")  # The first-launch page must not find the user's own servers.
     _move_home(patch, folder / "home")
 
 

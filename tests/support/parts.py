@@ -1,4 +1,7 @@
-"""Real programs and models that tests need. In CI a missing one is a failure; elsewhere the test skips, naming it."""
+"""Real programs and models that tests need. In CI a missing one is a failure; elsewhere the test skips, naming it.
+
+Other plugins import this one before pytest does: PYTEST_DONT_REWRITE
+"""
 
 import os
 import shutil
