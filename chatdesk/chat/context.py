@@ -1,0 +1,186 @@
+"""The one place that decides what a model is sent."""
+
+import enum
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from chatdesk.chat import wording
+from chatdesk.chat.budget import Budget
+from chatdesk.chat.recall import matching
+from chatdesk.chat.tokens import IMAGE_TOKENS, TURN_TOKENS, estimate_tokens
+from chatdesk.session import fields
+from chatdesk.session.events import ASSISTANT, USER, Message, Part, Summary
+from chatdesk.session.library import Library, Memory, Notebook, NotebookFile
+from chatdesk.session.session import Session
+from chatdesk.session.values import Decision
+
+_TEMPLATE_TOKENS = 30  # Some templates add a system prompt of their own, and all of them open the reply.
+
+
+class Kind(enum.Enum):
+    INSTRUCTIONS = enum.auto()
+    FILE = enum.auto()
+    SYSTEM = enum.auto()
+    BRIEF = enum.auto()
+    DECISION = enum.auto()
+    SUMMARY = enum.auto()
+    PIN = enum.auto()
+    MEMORY = enum.auto()
+    MESSAGE = enum.auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """One item of a request. `id` is that of its message, memory, summary, decision or file, where it has one."""
+
+    kind: Kind
+    text: str
+    tokens: int
+    id: str = ""
+    name: str = ""
+    role: str = ""  # Empty for a part of the system text.
+    images: tuple[Part, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """One turn of a request. The images' blobs belong to the session."""
+
+    role: str
+    text: str
+    images: tuple[Part, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Audience:
+    """What the context depends on in the model that it is for."""
+
+    budget: Budget = Budget()  # noqa: RUF009 (immutable)
+    hosted: bool = False
+    sees_images: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    pieces: tuple[Piece, ...]
+    withheld: tuple[Memory, ...] = ()  # They match, but come from a local chat and the model is hosted.
+
+    @property
+    def system(self) -> str:
+        return "\n\n".join(piece.text for piece in self.pieces if not piece.role)
+
+    @property
+    def turns(self) -> list[Said]:
+        """Strictly alternating, starting with the user, none empty."""
+        turns = []
+        for role, run in groupby((piece for piece in self.pieces if piece.role), key=lambda piece: piece.role):
+            pieces = list(run)
+            text = "\n\n".join(piece.text for piece in pieces if piece.text)
+            turns.append(Said(role, text, tuple(image for piece in pieces for image in piece.images)))
+        return turns
+
+    @property
+    def tokens(self) -> int:
+        """An estimate."""
+        return _TEMPLATE_TOKENS + sum(piece.tokens for piece in self.pieces)
+
+    def of_kind(self, kind: Kind) -> list[Piece]:
+        return [piece for piece in self.pieces if piece.kind is kind]
+
+
+def build_context(
+    session: Session,
+    library: Library,
+    audience: Audience,
+    path: Sequence[Message] | None = None,
+    unfinished: str = "",
+) -> Context:
+    """The context for a reply to the end of `path`, or, without one, all that the chat's next prompt will follow.
+
+    What changes least comes first. Memories differ from prompt to prompt, so they travel inside the last turn and
+    leave the cached prefix alone. `unfinished` is the start of a reply that the model is asked to go on with.
+    """
+    asked = path[-1].id if path else None
+    path = session.messages if path is None else path
+    archived, summary = summary_in_force(session, path[:-1] if asked else path)
+    omitted = session.members(fields.OMITTED_MESSAGE).keys() - {asked}
+    pinned = session.members(fields.PINNED_MESSAGE).keys() - omitted
+
+    fixed = list(_standing_pieces(session, library, path))
+    if summary:
+        fixed.append(_piece(Kind.SUMMARY, wording.of_summary(summary), summary.id))
+    fixed += [_piece(Kind.PIN, wording.of_pin(old), old.id) for old in path[:archived] if old.id in pinned]
+
+    live = [_message_piece(message, audience) for message in path[archived:] if message.id not in omitted]
+    live = [piece for piece in live if piece.text or piece.images]
+    withheld: list[Memory] = []
+    if live and live[-1].id == path[-1].id and live[-1].role == USER:
+        memories, withheld = _recall(session, library, audience, path[-1].text)
+        live[-1:-1] = memories
+    if live and live[0].role != USER:
+        live.insert(0, _piece(Kind.MESSAGE, wording.OPENER, role=USER))
+    if asked and (not live or live[-1].role != USER):
+        live.append(_piece(Kind.MESSAGE, wording.OPENER, role=USER))
+    if unfinished:
+        live += [_piece(Kind.MESSAGE, unfinished, role=ASSISTANT), _piece(Kind.MESSAGE, wording.GO_ON, role=USER)]
+    return Context((*(piece for piece in fixed if piece.text.strip()), *live), tuple(withheld))
+
+
+def summary_in_force(session: Session, path: Sequence[Message]) -> tuple[int, Summary | None]:
+    """The last summary on a path, and how many of its messages that stands for."""
+    summaries = session.summaries_on(path)
+    return summaries[-1] if summaries else (0, None)
+
+
+def decisions_of(session: Session) -> dict[str, Decision]:
+    """By id, oldest first."""
+    made = [(name, decision) for name, decision in session.members(fields.DECISION).items() if decision]
+    return dict(sorted(made, key=lambda entry: entry[1].at))
+
+
+def memories_in_scope(session: Session, library: Library) -> list[Memory]:
+    places = {("chat", session.id), ("notebook", session.get(fields.NOTEBOOK) or None)}
+    return [m for m in library.items(Memory) if m.scope == "everywhere" or (m.scope, m.scope_id) in places]
+
+
+def _standing_pieces(session: Session, library: Library, path: Sequence[Message]) -> Iterator[Piece]:
+    if notebook := library.find(Notebook, session.get(fields.NOTEBOOK)):
+        yield _piece(Kind.INSTRUCTIONS, notebook.instructions, notebook.id, notebook.name)
+        skipped = session.members(fields.SKIPPED_FILE)
+        for file in library.items(NotebookFile):
+            if file.notebook == notebook.id and file.part.blob not in skipped:
+                yield _piece(Kind.FILE, wording.of_file(file.part), file.id, file.part.name)
+    yield _piece(Kind.SYSTEM, session.system)
+    yield _piece(Kind.BRIEF, wording.of_brief(session.get(fields.BRIEF)))
+    if decisions := decisions_of(session):
+        elsewhere = session.tree.by_id.keys() - {message.id for message in path}
+        for decision_id, decision in decisions.items():
+            if decision.message not in elsewhere:
+                yield _piece(Kind.DECISION, wording.of_decision(decision), decision_id, decision.title)
+
+
+def _message_piece(message: Message, audience: Audience) -> Piece:
+    role = ASSISTANT if message.role == ASSISTANT else USER
+    can_show = audience.sees_images and message.role == USER
+    images = tuple(part for part in message.parts if can_show and part.is_image and part.blob)
+    text = wording.of_message(message, images)
+    tokens = estimate_tokens(text) + TURN_TOKENS + IMAGE_TOKENS * len(images)
+    return Piece(Kind.MESSAGE, text, tokens, message.id, role=role, images=images)
+
+
+def _recall(session: Session, library: Library, audience: Audience, prompt: str) -> tuple[list[Piece], list[Memory]]:
+    pieces, withheld, room = [], [], audience.budget.memories
+    for memory in matching(memories_in_scope(session, library), prompt):
+        piece = _piece(Kind.MEMORY, wording.of_memory(memory), memory.id, role=USER)
+        if memory.local_only and audience.hosted:
+            withheld.append(memory)
+        elif piece.tokens <= room:
+            pieces.append(piece)
+            room -= piece.tokens
+    return pieces, withheld
+
+
+def _piece(kind: Kind, text: str, item_id: str = "", name: str = "", role: str = "") -> Piece:
+    framing = TURN_TOKENS if kind is Kind.MESSAGE else 2
+    return Piece(kind, text, estimate_tokens(text) + framing, item_id, name, role)

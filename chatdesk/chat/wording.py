@@ -1,0 +1,83 @@
+"""How messages and notes read to a model. None of it holds a time, so that prefix caches keep hitting."""
+
+from chatdesk.session.events import ASSISTANT, FAILED, NOTE, TOOL, USER, Message, Part, Summary
+from chatdesk.session.library import Memory
+from chatdesk.session.values import Brief, Decision
+
+BY_MODEL, BY_EXTRACT, BY_USER = "model", "extract", "user"
+
+OPENER = "(The conversation continues.)"  # Stands in where the first live message is not the user's.
+GO_ON = "Continue your last reply from exactly where it stopped. Do not repeat any of it, and do not comment."
+
+
+def of_message(message: Message, shown_images: tuple[Part, ...] = ()) -> str:
+    """Empty for what a model is never sent: reasoning, tool records, and erased or failed replies."""
+    if message.erased or message.role == TOOL or (message.role == ASSISTANT and message.ending == FAILED):
+        return ""
+    words = message.text if message.text.strip() else ""
+    if words and message.role == NOTE:
+        words = f"Note merged from another branch of this conversation:\n{words}"
+    files = [of_file(part) for part in message.attachments if part not in shown_images]
+    return "\n\n".join([*files, words] if words else files)
+
+
+def of_quoted(message: Message) -> str:
+    """With its speaker, for a message that is not sent as a turn of its own."""
+    words = of_message(message)
+    return f"{speaker(message)}: {words}" if words else ""
+
+
+def speaker(message: Message) -> str:
+    return {USER: "User", ASSISTANT: "Assistant"}.get(message.role, "Note")
+
+
+def of_file(part: Part) -> str:
+    if not part.text:
+        return f"[{'Image' if part.is_image else 'File'} not included: {part.name or 'unnamed'}]"
+    return f'<file name="{part.name}">\n{part.text}\n</file>'
+
+
+def of_brief(brief: Brief) -> str:
+    return _form(
+        "Brief for this conversation",
+        {
+            "Problem": brief.problem,
+            "Success criteria": brief.success_criteria,
+            "Constraints": brief.constraints,
+            "Background": brief.background,
+        },
+    )
+
+
+def of_decision(decision: Decision) -> str:
+    heading = f"Decision made: {decision.title}"
+    details = {
+        "Context": decision.context,
+        "Options": decision.options,
+        "Choice": decision.choice,
+        "Rationale": decision.rationale,
+        "Consequences": decision.consequences,
+    }
+    return _form(heading, details) or heading
+
+
+def of_summary(summary: Summary) -> str:
+    if summary.author == BY_EXTRACT:
+        return f"Extract of the earlier conversation (the opening words of some messages only):\n{summary.text}"
+    return f"Summary of the earlier conversation:\n{summary.text}"
+
+
+def of_pin(message: Message) -> str:
+    quoted = of_quoted(message)
+    return f"Pinned from the earlier conversation, word for word:\n{quoted}" if quoted else ""
+
+
+def of_memory(memory: Memory) -> str:
+    confidence = "" if memory.confidence is None else f" (confidence {memory.confidence:.0%})"
+    code = f"\n```\n{memory.code}\n```" if memory.code else ""
+    return f"Saved memory{confidence}: {memory.text}{code}"
+
+
+def _form(heading: str, entries: dict[str, str]) -> str:
+    lines = [f"{name}: {text.strip()}" for name, text in entries.items() if text.strip()]
+    return "\n".join([heading, *lines]) if lines else ""
