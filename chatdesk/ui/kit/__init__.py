@@ -1,0 +1,1 @@
+"""The small parts that every piece of the window is made from."""
