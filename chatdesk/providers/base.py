@@ -30,7 +30,8 @@ class Request:
     """Turns alternate, and begin and end with the user's.
 
     `chat` is the id of the session that the request continues, which lets caches and warm resume find it again.
-    Leave it empty for a one-off, such as a summary or a title. `Models` fills in `model`.
+    Leave it empty for a one-off, such as a summary or a title. `Models` fills in `model`, and `context_tokens` where
+    the user chose a window's size.
     """
 
     turns: tuple[Turn, ...]
@@ -38,6 +39,7 @@ class Request:
     sampling: Sampling = field(default_factory=Sampling)
     chat: str = ""
     model: str = ""
+    context_tokens: int | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,113 @@
+"""Making sense of addresses and keys as people type them, and deciding where a key may go."""
+
+import ipaddress
+import os
+import re
+from urllib.parse import SplitResult, urlsplit
+
+from chatdesk.errors import InvalidInputError
+from chatdesk.providers.services import CUSTOM, EMBEDDED, GEMINI, OLLAMA, SERVICES, Service, service_named
+from chatdesk.session.library import Connection
+
+SCRIPT_PRESET = "command-line"  # Made by --base-url.
+SCRIPT_KEY_VARIABLE = "CHATDESK_API_KEY"
+_LONGEST_ADDRESS = 2_000
+_LONGEST_KEY = 8_000
+_INVISIBLE = re.compile(r"[\s\u200b-\u200d\u2060\ufeff]+")
+_ROUTE = re.compile(r"/(chat/completions|completions|responses|messages|models(/[^/]*)?|api/(chat|tags))$", re.I)
+_AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
+
+
+def clean_url(typed: str, service: Service = CUSTOM) -> str:
+    """The root of an API, from an address with or without a scheme, a version, a last slash or a route."""
+    parts = _split(typed.strip())
+    path = _ROUTE.sub("", parts.path.rstrip("/"))
+    if service.id == "azure":
+        path = path.partition("/openai")[0] + "/openai/v1"
+    elif service.api == OLLAMA:
+        path = path.removesuffix("/v1").removesuffix("/api")
+    elif not path or path.lower() == "/v1" or (service.base_url and urlsplit(service.base_url).path == path + "/v1"):
+        own_host = parts.hostname == urlsplit(service.base_url).hostname
+        path = urlsplit(service.base_url).path if own_host else "/v1beta" if service.api == GEMINI else "/v1"
+    return f"{parts.scheme}://{parts.netloc.lower()}{path}"
+
+
+def clean_key(pasted: str) -> str:
+    key = _INVISIBLE.sub("", re.sub(r"^\s*bearer\s+", "", pasted, flags=re.I)).strip("\"'“”‘’")
+    if len(key) > _LONGEST_KEY or not (key.isascii() and key.isprintable()):
+        raise InvalidInputError("That is not an API key: it is too long or has unusual characters. Copy it again.")
+    return key
+
+
+def service_at(url: str) -> Service:
+    """The hosted service that owns an address, if it is a known one."""
+    host = _split(url.strip()).hostname or ""
+    if host.endswith(_AZURE_HOSTS):
+        return service_named("azure")
+    return next((known for known in SERVICES if known.hosted and urlsplit(known.base_url).hostname == host), CUSTOM)
+
+
+def origin(url: str) -> tuple[str, str, int]:
+    parts = urlsplit(url)
+    return parts.scheme, parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    address = _ip_address(host)
+    return address.is_loopback or address.is_unspecified if address else host == "localhost"
+
+
+def stays_on_this_computer(connection: Connection) -> bool:
+    """A hosted service that is reached through a relay on loopback is still hosted."""
+    return connection.api == EMBEDDED or (
+        is_loopback(connection.base_url) and not service_named(connection.preset).hosted
+    )
+
+
+def plain_http_warning(url: str) -> str:
+    if url.startswith("http://") and not is_loopback(url):
+        return (
+            f"This address is plain HTTP, so others on the network can read your messages and your key on their "
+            f"way to {urlsplit(url).hostname}. Use https:// unless you trust the network."
+        )
+    return ""
+
+
+def key_for(connection: Connection) -> str:
+    """A service's own variable, such as OPENAI_API_KEY, is used only for that service's host, and only over HTTPS."""
+    if connection.preset == SCRIPT_PRESET and os.environ.get(SCRIPT_KEY_VARIABLE):
+        return clean_key(os.environ[SCRIPT_KEY_VARIABLE])
+    if not connection.api_key and connection.base_url.startswith("https://"):
+        return clean_key(os.environ.get(service_at(connection.base_url).key_variable, ""))
+    return clean_key(connection.api_key)
+
+
+def _split(typed: str) -> SplitResult:
+    problem = InvalidInputError("That is not a server's address. Enter one such as http://localhost:8080/v1.")
+    try:
+        parts = urlsplit(typed if "://" in typed else f"//{typed}")
+        port = parts.port
+    except ValueError:
+        raise problem from None
+    host = parts.hostname
+    if not host or parts.scheme not in ("", "http", "https") or len(typed) > _LONGEST_ADDRESS:
+        raise problem
+    if _INVISIBLE.search(typed) or not typed.isprintable():
+        raise problem
+    if parts.username is not None:
+        raise InvalidInputError("An address cannot hold a name or password. Give the password as the API key.")
+    nearby = "." not in host or host.endswith((".local", ".lan", ".internal")) or _is_private(host)
+    return parts._replace(scheme=parts.scheme or ("http" if nearby and port != 443 else "https"))
+
+
+def _is_private(host: str) -> bool:
+    address = _ip_address(host)
+    return address is not None and not address.is_global
+
+
+def _ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None

@@ -1,0 +1,120 @@
+"""Anthropic's Messages API."""
+
+from contextlib import aclosing
+from typing import Any
+from urllib.parse import quote
+
+from chatdesk.providers.base import ModelInfo, ReasoningDelta, Request, Stream, TextDelta, Turn
+from chatdesk.providers.client import MOST_PAGES, Client, encoded, without_unset
+from chatdesk.providers.errors import StreamInterruptedError
+from chatdesk.providers.framing import dig, items
+from chatdesk.providers.http import Endpoint
+from chatdesk.session.events import Usage
+
+API_VERSION = "2023-06-01"  # Later versions refuse a temperature, even for the models that take one.
+_CUT_SHORT = {"max_tokens", "model_context_window_exceeded", "pause_turn"}
+_FAILED = {"refusal"}
+_THINKING_BUDGETS = {"low": 1_024, "medium": 4_096, "high": 16_000}
+# The API demands an output limit. The first is for a model that states none.
+_SAFE_OUTPUT_TOKENS = 4_096
+_AMPLE_OUTPUT_TOKENS = 32_000
+
+
+class AnthropicClient(Client):
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
+        self._think_by_budget: set[str] = set()
+
+    async def stream(self, request: Request) -> Stream:
+        reason = None
+        counts: dict[str, int] = {}
+        body = self._body(request, await self.describe(request.model))
+        try:
+            async with aclosing(self.endpoint.stream("/messages", body)) as events:
+                async for event in events:
+                    piece = dig(event, dict, "delta") or dig(event, dict, "content_block")
+                    if thought := dig(piece, str, "thinking"):
+                        yield ReasoningDelta(thought)
+                    if text := dig(piece, str, "text"):
+                        yield TextDelta(text)
+                    reason = dig(piece, str, "stop_reason") or reason
+                    usage = dig(event, dict, "usage") or dig(event, dict, "message", "usage") or {}
+                    counts |= {name: count for name, count in usage.items() if isinstance(count, int)}
+        except StreamInterruptedError:
+            if not reason:
+                raise
+        if not reason:
+            raise self.endpoint.broke_off()
+        yield self._finish(reason, _usage(counts), _CUT_SHORT, _FAILED)
+
+    async def _fetch_models(self) -> list[ModelInfo]:
+        entries: list[Any] = []
+        after = ""
+        for _ in range(MOST_PAGES):
+            page = await self.endpoint.ask(f"/models?limit=1000{after}")
+            entries += [entry for entry in items(page, "data") if dig(entry, str, "id")]
+            if not (dig(page, bool, "has_more") and dig(page, str, "last_id")):
+                break
+            after = f"&after_id={quote(page['last_id'], safe='')}"
+        self._think_by_budget = {
+            entry["id"] for entry in entries if _supports(entry, "thinking", "types", "adaptive") is False
+        }
+        return [
+            ModelInfo(
+                name=entry["id"],
+                label=dig(entry, str, "display_name") or "",
+                context_tokens=dig(entry, int, "max_input_tokens") or dig(entry, int, "meta", "n_ctx"),
+                output_tokens=dig(entry, int, "max_tokens"),
+                sees_images=_supports(entry, "image_input"),
+                reasons=_supports(entry, "thinking"),
+            )
+            for entry in entries
+        ]
+
+    def _body(self, request: Request, model: ModelInfo) -> dict[str, object]:
+        sampling = request.sampling
+        limit = sampling.max_tokens or min(model.output_tokens or _SAFE_OUTPUT_TOKENS, _AMPLE_OUTPUT_TOKENS)
+        body = {
+            "model": request.model,
+            "max_tokens": limit,
+            "system": request.system or None,
+            "messages": [_message(turn) for turn in request.turns],
+            "stream": True,
+            "temperature": sampling.temperature,
+            "top_p": sampling.top_p,
+            # Writing the cache costs extra, which pays only in a chat that goes on.
+            "cache_control": {"type": "ephemeral"} if request.chat else None,
+        }
+        return without_unset(body) | self._thinking(request.model, sampling.reasoning_effort, limit)
+
+    def _thinking(self, model: str, effort: str | None, limit: int) -> dict[str, object]:
+        if effort is None:
+            return {}
+        if effort == "none":
+            return {"thinking": {"type": "disabled"}}
+        if model in self._think_by_budget:
+            budget = max(_THINKING_BUDGETS["low"], min(_THINKING_BUDGETS.get(effort, limit), limit // 2))
+            return {"thinking": {"type": "enabled", "budget_tokens": budget}}
+        return {"thinking": {"type": "adaptive", "display": "summarized"}, "output_config": {"effort": effort}}
+
+
+def _supports(entry: object, *capability: str) -> bool | None:
+    return dig(entry, bool, "capabilities", *capability, "supported")
+
+
+def _message(turn: Turn) -> dict[str, object]:
+    pictures = [
+        {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": encoded(image)}}
+        for image in turn.images
+    ]
+    text = [{"type": "text", "text": turn.text}] if turn.text else []
+    return {"role": turn.role, "content": [*pictures, *text] if pictures else turn.text}
+
+
+def _usage(counts: dict[str, int]) -> Usage:
+    shares = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+    return Usage(
+        input_tokens=sum(counts.get(share, 0) for share in shares) or None,
+        output_tokens=counts.get("output_tokens"),
+        cached_tokens=counts.get("cache_read_input_tokens"),
+    )

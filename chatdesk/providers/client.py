@@ -1,0 +1,74 @@
+"""What the four API clients share."""
+
+import base64
+import binascii
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+from chatdesk.providers.base import Finish, Image, ImageOutput, ModelInfo, Request, Stream
+from chatdesk.providers.errors import ProviderError
+from chatdesk.providers.http import Endpoint
+from chatdesk.session.events import CUT_SHORT, FAILED, FINISHED, Usage
+
+MOST_PAGES = 50  # Of a model list, in case a server's paging never ends.
+_LIST_FRESH_SECONDS = 60
+
+
+class Client(ABC):
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self._listed: dict[str, ModelInfo] = {}
+        self._listed_at: float | None = None
+
+    @abstractmethod
+    def stream(self, request: Request) -> Stream: ...
+
+    @abstractmethod
+    async def _fetch_models(self) -> list[ModelInfo]: ...
+
+    async def list_models(self) -> list[ModelInfo]:
+        models = await self._fetch_models()
+        self._listed, self._listed_at = {model.name: model for model in models}, time.monotonic()
+        return models
+
+    async def describe(self, model: str) -> ModelInfo:
+        """A server may chat and yet have no list, so a failure here only means that nothing is known."""
+        if self._listed_at is None or time.monotonic() - self._listed_at > _LIST_FRESH_SECONDS:
+            try:
+                await self.list_models()
+            except ProviderError:
+                self._listed_at = time.monotonic()
+        return self._listed.get(model) or ModelInfo(model)
+
+    async def count_tokens(self, request: Request) -> int | None:
+        return None
+
+    async def check_key(self) -> None:
+        """Raises `KeyRefusedError` where listing models needs no key but chatting does. It costs nothing."""
+        return
+
+    def _finish(self, reason: str, usage: Usage, cut_short: set[str], failed: set[str]) -> Finish:
+        """A reason that is in neither set is an ordinary end: the lists keep growing."""
+        if reason in failed:
+            text = f"{self.endpoint.name} ended the reply early ({reason}). Reword the message, or retry."
+            return Finish(FAILED, usage, text)
+        return Finish(CUT_SHORT if reason in cut_short else FINISHED, usage)
+
+
+def without_unset(values: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def encoded(image: Image) -> str:
+    return base64.b64encode(image.data).decode()
+
+
+def image_outputs(media_type: str | None, data: str | None) -> list[ImageOutput]:
+    """The picture in a piece of a reply, if it has one that can be read."""
+    if not (media_type and media_type.startswith("image/") and data):
+        return []
+    try:
+        return [ImageOutput(Image(media_type, base64.b64decode(data)))]
+    except (binascii.Error, ValueError):
+        return []

@@ -1,0 +1,97 @@
+"""From a connection to its client, and finding out what is at the other end."""
+
+import asyncio
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from chatdesk.providers.addresses import SCRIPT_PRESET, clean_url, key_for, origin, service_at
+from chatdesk.providers.anthropic import API_VERSION, AnthropicClient
+from chatdesk.providers.base import ModelInfo
+from chatdesk.providers.client import Client
+from chatdesk.providers.errors import ModelGoneError, ProviderError
+from chatdesk.providers.gemini import GeminiClient
+from chatdesk.providers.http import Endpoint
+from chatdesk.providers.ollama import OllamaClient
+from chatdesk.providers.openai import OpenAIClient
+from chatdesk.providers.services import ANTHROPIC, CUSTOM, GEMINI, OLLAMA, OPENAI, SERVICES, service_named
+from chatdesk.session.ids import derived_id
+from chatdesk.session.library import Connection
+
+PORTS_VARIABLE = "CHATDESK_LOCAL_SERVERS"
+_PROBE_SECONDS = 3
+
+
+class Found(NamedTuple):
+    connection: Connection
+    models: list[ModelInfo]
+
+
+def client_of(connection: Connection) -> Client:
+    key = key_for(connection)
+
+    def endpoint(header: str, value: str, **others: str) -> Endpoint:
+        headers = {header: value, **others} if key else others
+        return Endpoint(connection.name or "The server", connection.base_url, key, headers)
+
+    if connection.api == ANTHROPIC:
+        return AnthropicClient(endpoint("x-api-key", key, **{"anthropic-version": API_VERSION}))
+    if connection.api == GEMINI:
+        return GeminiClient(endpoint("x-goog-api-key", key))
+    if connection.api == OLLAMA:
+        return OllamaClient(endpoint("Authorization", f"Bearer {key}"))
+    if connection.api == OPENAI:
+        dialect = service_named(connection.preset).id or service_at(connection.base_url).id
+        header = ("api-key", key) if dialect == "azure" else ("Authorization", f"Bearer {key}")
+        return OpenAIClient(endpoint(*header), dialect)
+    raise ModelGoneError(f"{connection.name} needs a newer chatdesk. Update it, or choose another model.")
+
+
+async def examine(connection: Connection) -> Found:
+    """Check the address and the key, and list the models, without spending a token.
+
+    An Ollama that was given by its OpenAI-compatible address comes back as a native connection, since that route
+    drops old messages silently.
+    """
+    client = client_of(connection)
+    models = await client.list_models()
+    await client.check_key()
+    if isinstance(client, OpenAIClient) and ("library" in client.owners or origin(connection.base_url)[2] == 11434):
+        preset = SCRIPT_PRESET if connection.preset == SCRIPT_PRESET else OLLAMA
+        url = clean_url(connection.base_url, service_named(OLLAMA))
+        native = replace(connection, api=OLLAMA, preset=preset, base_url=url)
+        with suppress(ProviderError):
+            return Found(native, await client_of(native).list_models())
+    return Found(connection, models)
+
+
+def usual_ports() -> list[int]:
+    listed = os.environ.get(PORTS_VARIABLE)
+    if listed is None:
+        return [port for service in SERVICES for port in service.ports]
+    return [int(port) for port in re.split(r"[,\s]+", listed) if port.isdecimal() and 0 < int(port) < 65536]
+
+
+async def find_local_servers(ports: Sequence[int] | None = None) -> list[Found]:
+    """Ask loopback's ports for their model lists. No key is sent."""
+    results = await asyncio.gather(*map(_probe, usual_ports() if ports is None else ports))
+    return [found for found in results if found]
+
+
+async def _probe(port: int) -> Found | None:
+    service = next((service for service in SERVICES if port in service.ports and service.api == OPENAI), CUSTOM)
+    url = f"http://127.0.0.1:{port}/v1"
+    # Any program may be on such a port, so the service lends its name but not its dialect.
+    name = f"Local server on port {port}" if service is CUSTOM else service.name
+    try:
+        async with asyncio.timeout(_PROBE_SECONDS):
+            found = await examine(Connection(id=derived_id("local server", url), name=name, base_url=url))
+    except (ProviderError, TimeoutError):
+        return None
+    if found.connection.api == OLLAMA:
+        return found._replace(connection=replace(found.connection, name=service_named(OLLAMA).name))
+    return found

@@ -1,0 +1,106 @@
+"""Google's Gemini API, in its stateless form, which keeps no chat on the server."""
+
+from contextlib import aclosing
+from typing import Any
+from urllib.parse import quote
+
+from chatdesk.providers.base import ModelInfo, ReasoningDelta, Request, Stream, TextDelta, Turn
+from chatdesk.providers.client import MOST_PAGES, Client, encoded, image_outputs, without_unset
+from chatdesk.providers.errors import ProviderError, StreamInterruptedError
+from chatdesk.providers.framing import dig, items
+from chatdesk.session.events import USER, Usage
+
+_CUT_SHORT = {"MAX_TOKENS", "CONTINUATION"}
+_FAILED = {
+    *("SAFETY", "RECITATION", "LANGUAGE", "OTHER", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"),
+    *("MALFORMED_FUNCTION_CALL", "IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION"),
+}
+# Budgets rather than levels, which only the newer models take.
+_THINKING_BUDGETS = {"none": 0, "low": 1_024, "medium": 8_192, "high": 24_576}
+
+
+class GeminiClient(Client):
+    async def stream(self, request: Request) -> Stream:
+        reason, usage = None, Usage()
+        path = f"/models/{quote(request.model.removeprefix('models/'), safe='')}:streamGenerateContent?alt=sse"
+        body = _body(request, await self.describe(request.model))
+        try:
+            async with aclosing(self.endpoint.stream(path, body)) as chunks:
+                async for chunk in chunks:
+                    if blocked := dig(chunk, str, "promptFeedback", "blockReason"):
+                        raise ProviderError(f"{self.endpoint.name} blocked the message ({blocked[:40]}). Reword it.")
+                    for part in items(chunk, "candidates", 0, "content", "parts"):
+                        if text := dig(part, str, "text"):
+                            yield ReasoningDelta(text) if dig(part, bool, "thought") else TextDelta(text)
+                        inline = dig(part, dict, "inlineData")
+                        for picture in image_outputs(dig(inline, str, "mimeType"), dig(inline, str, "data")):
+                            yield picture
+                    reason = dig(chunk, str, "candidates", 0, "finishReason") or reason
+                    usage = _usage_in(chunk) or usage
+        except StreamInterruptedError:
+            if not reason:
+                raise
+        if not reason:
+            raise self.endpoint.broke_off()
+        yield self._finish(reason, usage, _CUT_SHORT, _FAILED)
+
+    async def _fetch_models(self) -> list[ModelInfo]:
+        entries: list[Any] = []
+        after = ""
+        for _ in range(MOST_PAGES):
+            page = await self.endpoint.ask(f"/models?pageSize=1000{after}")
+            entries += items(page, "models")
+            if not (token := dig(page, str, "nextPageToken")):
+                break
+            after = f"&pageToken={quote(token, safe='')}"
+        return [
+            ModelInfo(
+                name=entry["name"].removeprefix("models/"),
+                label=dig(entry, str, "displayName") or "",
+                context_tokens=dig(entry, int, "inputTokenLimit"),
+                output_tokens=dig(entry, int, "outputTokenLimit"),
+                reasons=dig(entry, bool, "thinking"),
+            )
+            for entry in entries
+            if dig(entry, str, "name") and "generateContent" in items(entry, "supportedGenerationMethods")
+        ]
+
+
+def _body(request: Request, model: ModelInfo) -> dict[str, object]:
+    sampling = request.sampling
+    budget = _THINKING_BUDGETS.get(sampling.reasoning_effort or "")
+    shows_thoughts = bool(model.reasons) if budget is None else budget > 0
+    thinking = without_unset({"thinkingBudget": budget, "includeThoughts": shows_thoughts or None})
+    settings = {
+        "temperature": sampling.temperature,
+        "topP": sampling.top_p,
+        "maxOutputTokens": sampling.max_tokens,
+        "thinkingConfig": thinking or None,
+    }
+    return without_unset(
+        {
+            "contents": [_content(turn) for turn in request.turns],
+            "systemInstruction": {"parts": [{"text": request.system}]} if request.system else None,
+            "generationConfig": without_unset(settings) or None,
+        }
+    )
+
+
+def _content(turn: Turn) -> dict[str, object]:
+    pictures = [{"inlineData": {"mimeType": image.media_type, "data": encoded(image)}} for image in turn.images]
+    text = [{"text": turn.text}] if turn.text else []
+    return {"role": "user" if turn.role == USER else "model", "parts": [*pictures, *text]}
+
+
+def _usage_in(chunk: object) -> Usage | None:
+    usage = dig(chunk, dict, "usageMetadata")
+    if not usage:
+        return None
+    thoughts = dig(usage, int, "thoughtsTokenCount")
+    return Usage(
+        input_tokens=dig(usage, int, "promptTokenCount"),
+        # The other APIs count reasoning as output.
+        output_tokens=(dig(usage, int, "candidatesTokenCount") or 0) + (thoughts or 0),
+        cached_tokens=dig(usage, int, "cachedContentTokenCount"),
+        reasoning_tokens=thoughts,
+    )

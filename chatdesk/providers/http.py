@@ -1,0 +1,163 @@
+"""The one place where HTTP clients are built, and a model server's address with its key."""
+
+import json
+import logging
+import ssl
+import urllib.request
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+import truststore
+
+from chatdesk import __version__
+from chatdesk.providers.addresses import is_loopback, origin
+from chatdesk.providers.errors import ProviderError, StreamInterruptedError, UnreachableError
+from chatdesk.providers.framing import LONGEST_LINE, dig, json_values, parse
+from chatdesk.providers.refusals import Refusal
+from chatdesk.session.text import mend
+
+LONGEST_ERROR = 64_000  # Bytes.
+STREAM_SECONDS = 600  # A model on a slow processor can be silent for minutes while it reads a long chat.
+_QUESTION_SECONDS = 20
+_CONNECT_SECONDS = 10
+_MOST_REDIRECTS = 5
+
+# At INFO, httpx logs every address, and those of a download are signed.
+logging.getLogger("httpx").setLevel(logging.WARNING)
+logging.getLogger("httpcore").setLevel(logging.WARNING)
+
+
+def proxy_for(url: str) -> str | None:
+    """The system's proxy. httpx's own look-up would send loopback through it, and fails on IPv6 in NO_PROXY."""
+    parts = urlsplit(url)
+    if is_loopback(url) or urllib.request.proxy_bypass(parts.netloc):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    if not proxy:
+        return None
+    return proxy.replace("socks://", "socks5://", 1) if "://" in proxy else f"http://{proxy}"
+
+
+def client_for(url: str, read_seconds: float) -> httpx.AsyncClient:
+    """One for each request: llama.cpp closes connections that it promised to keep."""
+    try:
+        return httpx.AsyncClient(
+            verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            proxy=proxy_for(url),
+            trust_env=False,
+            timeout=httpx.Timeout(read_seconds, connect=_CONNECT_SECONDS),
+            limits=httpx.Limits(max_keepalive_connections=0),
+            headers={"User-Agent": f"chatdesk/{__version__}", "Accept-Encoding": "identity"},
+        )
+    except (ValueError, httpx.InvalidURL):
+        raise UnreachableError(
+            "This computer's proxy setting cannot be used. Check HTTPS_PROXY and ALL_PROXY: "
+            "each must start with http://, https:// or socks5://."
+        ) from None
+
+
+def explain(failure: Exception, server: str, url: str) -> ProviderError:
+    """The failure's own text is never shown, because it can quote a header."""
+    place = f"{server} at {urlsplit(url).netloc}" if urlsplit(url).netloc not in server else server
+    if "CERTIFICATE_VERIFY_FAILED" in str(failure) or "certificate" in str(failure).lower():
+        return UnreachableError(
+            f"This computer does not trust the certificate of {place}. Check the address and the clock, "
+            "or add the certificate to the system's trusted ones."
+        )
+    if "SSL" in str(failure):
+        return UnreachableError(f"Can't make a secure connection to {place}. Check whether it is http:// or https://.")
+    if isinstance(failure, httpx.ReadTimeout | httpx.WriteTimeout):
+        return StreamInterruptedError(f"{place} stopped answering. Check that it is still running, then retry.")
+    if isinstance(failure, httpx.ReadError | httpx.WriteError | httpx.RemoteProtocolError | httpx.DecodingError):
+        return StreamInterruptedError(f"The connection to {place} broke off. Check that it is running, then retry.")
+    if is_loopback(url):
+        return UnreachableError(f"Can't reach {place}. Check that it is running, then retry.")
+    means = "the proxy" if proxy_for(url) else "the address"
+    return UnreachableError(f"Can't reach {place}. Check the network and {means}, then retry.")
+
+
+async def read_up_to(response: httpx.Response, limit: int) -> bytearray:
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > limit:
+            break
+    return body[:limit]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """`name` is what messages call the server. `headers` carry `key`."""
+
+    name: str
+    base_url: str
+    key: str = field(default="", repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    async def ask(self, path: str, body: object = None, seconds: float = _QUESTION_SECONDS) -> Any:
+        """GET, or POST where there is a body, and return the JSON answer."""
+        async with self._open(path, body, seconds) as response:
+            answer = parse(await read_up_to(response, LONGEST_LINE))
+        if answer is None:
+            raise self.not_a_model_server()
+        return answer
+
+    async def stream(self, path: str, body: object) -> AsyncGenerator[Any, None]:
+        """Yields each JSON value of the reply, and raises at one that is an error."""
+        async with self._open(path, body, STREAM_SECONDS) as response:
+            if "html" in response.headers.get("content-type", ""):
+                raise self.not_a_model_server()
+            async with aclosing(json_values(response.aiter_bytes())) as values:
+                async for value in values:
+                    if dig(value, dict, "error") or dig(value, str, "error") or dig(value, dict, 0, "error"):
+                        raise Refusal(self.name, 200, value, key=self.key).as_error()
+                    yield value
+
+    def not_a_model_server(self) -> ProviderError:
+        return ProviderError(f"{self.name} did not answer like a model server. Check its address.")
+
+    def broke_off(self) -> ProviderError:
+        return StreamInterruptedError(f"The reply from {self.name} broke off. Check that it is running, then retry.")
+
+    @asynccontextmanager
+    async def _open(self, path: str, body: object, seconds: float) -> AsyncIterator[httpx.Response]:
+        url = self.base_url + path
+        method, headers, content = "GET", dict(self.headers), None
+        if body is not None:
+            method, content = "POST", mend(json.dumps(body, ensure_ascii=False)).encode()
+            headers["Content-Type"] = "application/json"
+        try:
+            for _ in range(_MOST_REDIRECTS):
+                async with (
+                    client_for(url, seconds) as client,
+                    client.stream(method, url, headers=headers, content=content) as response,
+                ):
+                    if response.next_request:
+                        url = self._redirect(url, str(response.next_request.url))
+                        continue
+                    if not response.is_success:
+                        text = await read_up_to(response, LONGEST_ERROR)
+                        said = parse(text) or text.decode(errors="replace")
+                        raise Refusal(self.name, response.status_code, said, response.headers, self.key).as_error()
+                    yield response
+                    return
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as failure:
+            raise explain(failure, self.name, url) from None
+        raise ProviderError(f"{self.name} keeps redirecting. Check its address.")
+
+    def _redirect(self, source: str, target: str) -> str:
+        """Neither the key nor the chat follows a redirect to another server."""
+        host = origin(source)[1]
+        upgraded = origin(source) == ("http", host, 80) and origin(target) == ("https", host, 443)
+        if origin(source) == origin(target) or upgraded:
+            return target
+        scheme, host, port = origin(target)
+        raise ProviderError(
+            f"{self.name} redirects to another server, {scheme}://{host}:{port}, so nothing was sent there. "
+            "If you trust it, use that address instead."
+        )

@@ -1,0 +1,109 @@
+"""Ollama's own API. Unlike its OpenAI-compatible one, it can be told not to drop old messages."""
+
+import re
+from contextlib import aclosing, suppress
+from dataclasses import replace
+
+from chatdesk.providers.base import ModelInfo, ReasoningDelta, Remark, Request, Stream, TextDelta, Turn
+from chatdesk.providers.client import Client, encoded, without_unset
+from chatdesk.providers.errors import ProviderError
+from chatdesk.providers.framing import dig, items
+from chatdesk.providers.http import Endpoint
+from chatdesk.session.events import Usage
+
+_OLDEST_TRUSTED = (0, 13)  # Older releases may ignore `truncate`.
+
+
+class OllamaClient(Client):
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
+        self._known_to_be_recent = False
+        self._families: dict[str, str | None] = {}
+
+    async def version(self) -> str:
+        return dig(await self.endpoint.ask("/api/version"), str, "version") or ""
+
+    async def stream(self, request: Request) -> Stream:
+        if await self._may_truncate():
+            yield Remark("This Ollama is old, and may leave out the start of a long chat. Update Ollama.")
+        async with aclosing(self.endpoint.stream("/api/chat", self._body(request))) as lines:
+            async for line in lines:
+                if thought := dig(line, str, "message", "thinking"):
+                    yield ReasoningDelta(thought)
+                if text := dig(line, str, "message", "content"):
+                    yield TextDelta(text)
+                if dig(line, bool, "done"):
+                    usage = Usage(dig(line, int, "prompt_eval_count"), dig(line, int, "eval_count"))
+                    yield self._finish(dig(line, str, "done_reason") or "stop", usage, {"length"}, set())
+                    return
+        raise self.endpoint.broke_off()
+
+    async def describe(self, model: str) -> ModelInfo:
+        """The window is that of the running model, or else its own setting: the model's maximum is not what runs."""
+        info = ModelInfo(model)
+        with suppress(ProviderError):
+            shown = await self.endpoint.ask("/api/show", {"model": model})
+            self._families[model] = dig(shown, str, "details", "family")
+            abilities = items(shown, "capabilities")
+            own_window = re.search(r"^num_ctx\s+(\d+)", dig(shown, str, "parameters") or "", re.M)
+            info = ModelInfo(
+                model,
+                context_tokens=int(own_window[1]) if own_window else None,
+                sees_images="vision" in abilities if abilities else None,
+                reasons="thinking" in abilities if abilities else None,
+                remote=bool(dig(shown, str, "remote_host")),
+            )
+            for running in items(await self.endpoint.ask("/api/ps"), "models"):
+                if dig(running, str, "name") in (model, f"{model}:latest"):
+                    return replace(info, context_tokens=info.context_tokens or dig(running, int, "context_length"))
+        return info
+
+    async def _fetch_models(self) -> list[ModelInfo]:
+        answer = await self.endpoint.ask("/api/tags")
+        if not isinstance(answer, dict) or "models" not in answer:
+            raise self.endpoint.not_a_model_server()
+        return [
+            ModelInfo(entry["name"], remote=bool(dig(entry, str, "remote_host")))
+            for entry in items(answer, "models")
+            if dig(entry, str, "name") and "embed" not in entry["name"]
+        ]
+
+    async def _may_truncate(self) -> bool:
+        if not self._known_to_be_recent:
+            with suppress(ProviderError):
+                release = tuple(map(int, re.findall(r"\d{1,6}", await self.version())[:2]))
+                # A build from source calls itself 0.0.0.
+                if (0, 0) < release < _OLDEST_TRUSTED:
+                    return True
+                self._known_to_be_recent = True
+        return False
+
+    def _body(self, request: Request) -> dict[str, object]:
+        sampling = request.sampling
+        options = {
+            "temperature": sampling.temperature,
+            "top_p": sampling.top_p,
+            "num_predict": sampling.max_tokens,
+            "num_ctx": request.context_tokens,
+        }
+        system = [{"role": "system", "content": request.system}] if request.system else []
+        return without_unset(
+            {
+                "model": request.model,
+                "messages": [*system, *map(_message, request.turns)],
+                "options": without_unset(options) or None,
+                "think": self._think(request.model, sampling.reasoning_effort),
+                "truncate": False,
+                "shift": False,
+            }
+        )
+
+    def _think(self, model: str, effort: str | None) -> bool | str | None:
+        """Only gpt-oss takes a level. Other models think or do not."""
+        if effort is None:
+            return None
+        return effort != "none" and (effort if self._families.get(model) == "gptoss" else True)
+
+
+def _message(turn: Turn) -> dict[str, object]:
+    return without_unset({"role": turn.role, "content": turn.text, "images": [*map(encoded, turn.images)] or None})

@@ -1,0 +1,201 @@
+"""OpenAI's Chat Completions API, and the many servers that speak it."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import aclosing, suppress
+from dataclasses import replace
+from typing import Any
+
+from chatdesk.providers.base import ModelInfo, ReasoningDelta, Request, Status, Stream, StreamEvent, TextDelta, Turn
+from chatdesk.providers.client import Client, encoded, image_outputs, without_unset
+from chatdesk.providers.errors import KeyRefusedError, ProviderError, SettingRefusedError, StreamInterruptedError
+from chatdesk.providers.framing import dig, items
+from chatdesk.providers.http import Endpoint
+from chatdesk.session.events import Usage
+
+_CUT_SHORT = {"length", "model_length"}
+_FAILED = {"content_filter", "error", "insufficient_system_resource", "aborted"}
+_NOT_FOR_CHAT = re.compile(
+    r"embed|whisper|\btts\b|dall-e|moderation|transcribe|realtime|gpt-image|^sora|^davinci|^babb"
+)
+_CONTEXT_FIELDS = ("context_length", "context_window", "max_context_length", "max_model_len")
+_TOKENS_WORTH_PROGRESS = 256
+
+
+class OpenAIClient(Client):
+    """`dialect` is the id of the service, for the few fields on which services differ."""
+
+    def __init__(self, endpoint: Endpoint, dialect: str = "") -> None:
+        super().__init__(endpoint)
+        self.dialect = dialect
+        self.owners: set[str] = set()  # From the model list. They give away which program the server is.
+        self._asks_for_usage = dialect != "mistral"  # Mistral refuses the field, and always reports usage.
+        self._root = replace(endpoint, base_url=endpoint.base_url.removesuffix("/v1"))
+
+    @property
+    def _is_llama_cpp(self) -> bool:
+        return self.dialect == "llamacpp" or "llamacpp" in self.owners
+
+    async def stream(self, request: Request, extras: Mapping[str, object] | None = None) -> Stream:
+        while True:
+            try:
+                async with aclosing(self._reply(self._body(request) | dict(extras or {}))) as events:
+                    async for event in events:
+                        yield event
+                return
+            except SettingRefusedError as refusal:
+                if refusal.setting != "stream_options" or not self._asks_for_usage:
+                    raise
+                self._asks_for_usage = False
+
+    async def describe(self, model: str) -> ModelInfo:
+        info = await super().describe(model)
+        if self._is_llama_cpp and len(self._listed) == 1:
+            # With one model loaded, llama.cpp answers to any name.
+            return replace(next(iter(self._listed.values())), name=model)
+        return info
+
+    async def count_tokens(self, request: Request) -> int | None:
+        if self._listed_at is None and not self._is_llama_cpp:
+            await self.describe(request.model)
+        if not self._is_llama_cpp or any(turn.images for turn in request.turns):
+            return None
+        prompt = dig(await self._root.ask("/apply-template", self._body(request)), str, "prompt")
+        question = {"model": request.model, "content": prompt or "", "add_special": True, "parse_special": True}
+        return len(items(await self._root.ask("/tokenize", question), "tokens")) or None
+
+    async def check_key(self) -> None:
+        try:
+            if self.dialect == "openrouter":
+                await self.endpoint.ask("/key")
+            elif self._is_llama_cpp:
+                await self._root.ask("/tokenize", {"content": ""})
+        except KeyRefusedError:
+            raise
+        except ProviderError:
+            return
+
+    async def _reply(self, body: dict[str, object]) -> Stream:
+        reason, usage = None, Usage()
+        try:
+            async with aclosing(self.endpoint.stream("/chat/completions", body)) as chunks:
+                async for chunk in chunks:
+                    for event in _events_in(chunk):
+                        yield event
+                    reason = dig(chunk, str, "choices", 0, "finish_reason") or reason
+                    usage = _usage_in(chunk) or usage
+        except StreamInterruptedError:
+            if not reason:  # Otherwise the reply is whole, and only its usage is lost.
+                raise
+        if not reason:
+            raise self.endpoint.broke_off()
+        yield self._finish(reason, usage, _CUT_SHORT, _FAILED)
+
+    async def _fetch_models(self) -> list[ModelInfo]:
+        answer = await self.endpoint.ask("/models")
+        entries = answer if isinstance(answer, list) else dig(answer, list, "data")
+        if entries is None and dig(answer, str, "object") != "list":
+            raise self.endpoint.not_a_model_server()
+        entries = [entry for entry in entries or () if dig(entry, str, "id")]
+        self.owners = {dig(entry, str, "owned_by") or "" for entry in entries}
+        models = [_model_info(entry) for entry in entries if _can_chat(entry)]
+        if self._is_llama_cpp and len(models) == 1 and not models[0].context_tokens:
+            with suppress(ProviderError):
+                window = dig(await self._root.ask("/props"), int, "default_generation_settings", "n_ctx")
+                models = [replace(models[0], context_tokens=window or None)]
+        return models
+
+    def _body(self, request: Request) -> dict[str, object]:
+        sampling = request.sampling
+        from_openai = self.dialect in ("openai", "azure")
+        system = [{"role": "system", "content": request.system}] if request.system else []
+        body = {
+            "model": request.model,
+            "messages": [*system, *map(_message, request.turns)],
+            "stream": True,
+            "stream_options": {"include_usage": True} if self._asks_for_usage else None,
+            "temperature": sampling.temperature,
+            "top_p": sampling.top_p,
+            # OpenAI's reasoning models need the new name, and some other servers ignore it.
+            "max_completion_tokens" if from_openai else "max_tokens": sampling.max_tokens,
+            "return_progress": self._is_llama_cpp or None,
+        }
+        if self.dialect == "openai":
+            body["store"] = False
+            body["prompt_cache_key"] = hashlib.sha256(request.chat.encode()).hexdigest()[:32] if request.chat else None
+        if self.dialect == "openrouter" and request.chat and request.model.startswith("anthropic/"):
+            body["cache_control"] = {"type": "ephemeral"}
+        return without_unset(body) | self._reasoning(sampling.reasoning_effort)
+
+    def _reasoning(self, effort: str | None) -> dict[str, object]:
+        if effort is None:
+            return {}
+        if self.dialect == "openrouter":
+            return {"reasoning": {"effort": effort}}
+        if self.dialect == "deepseek":
+            return {"thinking": {"type": "disabled" if effort == "none" else "enabled"}}
+        if self._is_llama_cpp:
+            level = {} if effort == "none" else {"reasoning_effort": effort}
+            return {"chat_template_kwargs": {"enable_thinking": effort != "none", **level}}
+        return {"reasoning_effort": effort}
+
+
+def _message(turn: Turn) -> dict[str, object]:
+    if not turn.images:
+        return {"role": turn.role, "content": turn.text}
+    urls = [f"data:{image.media_type};base64,{encoded(image)}" for image in turn.images]
+    text = [{"type": "text", "text": turn.text}] if turn.text else []
+    return {"role": turn.role, "content": [*text, *({"type": "image_url", "image_url": {"url": url}} for url in urls)]}
+
+
+def _events_in(chunk: Any) -> Iterator[StreamEvent]:
+    total, cached, done = (dig(chunk, int, "prompt_progress", name) or 0 for name in ("total", "cache", "processed"))
+    if total - cached > _TOKENS_WORTH_PROGRESS:
+        yield Status("Reading the chat…", (done - cached) / (total - cached))
+    # A server that cannot stream sends the whole message at once.
+    delta = dig(chunk, dict, "choices", 0, "delta") or dig(chunk, dict, "choices", 0, "message")
+    if thought := dig(delta, str, "reasoning_content") or dig(delta, str, "reasoning"):
+        yield ReasoningDelta(thought)
+    if text := dig(delta, str, "content") or dig(delta, str, "refusal"):
+        yield TextDelta(text)
+    for part in items(delta, "content"):  # Mistral's reasoning models send a list.
+        if thought := "".join(dig(piece, str, "text") or "" for piece in items(part, "thinking")):
+            yield ReasoningDelta(thought)
+        if text := dig(part, str, "text"):
+            yield TextDelta(text)
+    for picture in items(delta, "images"):
+        head, _, data = (dig(picture, str, "image_url", "url") or "").partition(";base64,")
+        yield from image_outputs(head.removeprefix("data:"), data)
+
+
+def _usage_in(chunk: Any) -> Usage | None:
+    usage = dig(chunk, dict, "usage") or dig(chunk, dict, "x_groq", "usage")
+    if not usage:
+        return None
+    cached = dig(usage, int, "prompt_tokens_details", "cached_tokens")
+    return Usage(
+        input_tokens=dig(usage, int, "prompt_tokens"),
+        output_tokens=dig(usage, int, "completion_tokens"),
+        cached_tokens=dig(usage, int, "prompt_cache_hit_tokens") if cached is None else cached,
+        reasoning_tokens=dig(usage, int, "completion_tokens_details", "reasoning_tokens"),
+    )
+
+
+def _can_chat(entry: dict[str, Any]) -> bool:
+    stated = dig(entry, bool, "capabilities", "completion_chat")
+    return not _NOT_FOR_CHAT.search(entry["id"].lower()) if stated is None else stated
+
+
+def _model_info(entry: dict[str, Any]) -> ModelInfo:
+    windows = [dig(entry, int, "meta", "n_ctx"), *(dig(entry, int, name) for name in _CONTEXT_FIELDS)]
+    inputs = items(entry, "architecture", "input_modalities")
+    parameters = items(entry, "supported_parameters")
+    return ModelInfo(
+        name=entry["id"],
+        label=dig(entry, str, "name") or "",
+        context_tokens=next((window for window in windows if window and window > 0), None),
+        output_tokens=dig(entry, int, "top_provider", "max_completion_tokens"),
+        sees_images="image" in inputs if inputs else dig(entry, bool, "capabilities", "vision"),
+        reasons="reasoning" in parameters if parameters else None,
+    )

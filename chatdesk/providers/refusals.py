@@ -1,0 +1,148 @@
+"""Turning a server's error, whatever its shape, into one that says what to do."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+
+from chatdesk.providers.errors import (
+    BusyError,
+    ContextOverflowError,
+    KeyRefusedError,
+    ModelGoneError,
+    ProviderError,
+    SettingRefusedError,
+)
+from chatdesk.providers.framing import dig, items
+from chatdesk.session.text import mend
+
+_LONGEST_QUOTE = 400
+_PASSING_STATUSES = {408, 409, 429, 500, 502, 503, 504, 529}
+_STATUS_OF_TYPE = {"overloaded_error": 529, "rate_limit_error": 429, "api_error": 500, "server_error": 500}
+_OVERFLOW = re.compile(
+    r"exceed_context_size|context_length_exceeded|maximum context length|exceeds? (the )?context (window|length|limit)"
+    r"|prompt is too long|exceeds the maximum number of tokens|greater than the context length"
+)
+_OVERFLOW_LIMIT = re.compile(r"maximum context length is (\d+)|tokens > (\d+) maximum|tokens allowed \((\d+)\)")
+_BAD_KEY = re.compile(r"api.key.(not valid|invalid|expired)|invalid.(x-)?api.key")
+_NO_CREDIT = re.compile(r"insufficient_quota|perday|credit balance|spend(ing)? (cap|limit)|usage limits")
+_NO_MODEL = re.compile(r"model_not_found|deploymentnotfound|not a valid model|invalid model|model.not.exist")
+_SETTINGS = {
+    "temperature": re.compile(r"temperature"),
+    "top_p": re.compile(r"top_?p\b"),
+    "reasoning_effort": re.compile(r"reasoning[_.]effort|thinking|\bthink\b|\beffort\b"),
+    "stream_options": re.compile(r"stream_options"),
+}
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """`status` is 200 for an error in mid-stream. `body` is parsed JSON, or else text."""
+
+    server: str
+    status: int
+    body: object
+    headers: Mapping[str, str] = field(default_factory=dict)
+    key: str = field(default="", repr=False)
+
+    def as_error(self) -> ProviderError:
+        error = self._error()
+        status = self._status()
+        codes = [error.get(name) for name in ("type", "code", "status")]
+        quotas = [dig(v, str, "quotaId") for detail in items(error, "details") for v in items(detail, "violations")]
+        signs = " ".join(str(sign) for sign in (self._message(), *codes, *quotas) if sign).lower()
+        said = self._quote()
+        if _OVERFLOW.search(signs):
+            stated = _OVERFLOW_LIMIT.search(signs)
+            return ContextOverflowError(
+                "This chat is too long for the model. Compress it, or choose a model with a larger context.",
+                dig(error, int, "n_prompt_tokens"),
+                int(stated[stated.lastindex or 0]) if stated else dig(error, int, "n_ctx"),
+            )
+        if status == 401 or (status in (400, 403) and _BAD_KEY.search(signs)):
+            # Not quoted: some servers repeat part of the key.
+            cause = "did not accept the API key" if self.key else "needs an API key"
+            return KeyRefusedError(
+                f"{self.server} {cause}. Enter the key in Settings > Models (with --base-url, set CHATDESK_API_KEY)."
+            )
+        if status == 403:
+            return KeyRefusedError(f"{self.server} refused access.{said} Check what the API key is allowed to use.")
+        if _NO_CREDIT.search(signs) or (status == 402 and self._wait() is None):
+            return ProviderError(
+                f"{self.server} says that the account's credit or quota is used up.{said} "
+                "Check the account, or choose another model."
+            )
+        if "image input is not supported" in signs:
+            return ProviderError("This model cannot see pictures. Choose one that can, or remove the picture.")
+        if _NO_MODEL.search(signs) or (status == 404 and "model" in self._message().lower()):
+            return ModelGoneError(f"{self.server} does not have this model.{said} Choose another model.")
+        if status in (404, 405):
+            return ProviderError(f"{self.server} has no chat API at this address (HTTP {status}). Check the address.")
+        text = f"{self.server} refused the request.{said} Check the chat's settings, or choose another model."
+        if status in (400, 422):
+            for setting, pattern in _SETTINGS.items():
+                if pattern.search(dig(error, str, "param") or signs):
+                    return SettingRefusedError(text, setting)
+        if status == 413:
+            return ProviderError(f"The request is too large for {self.server}. Remove an attachment or compress.")
+        advice = self.headers.get("x-should-retry")
+        if advice == "true" or (advice != "false" and (status in _PASSING_STATUSES or status == 402)):
+            return self._busy(status, "loading model" in signs, said)
+        if 400 <= status < 500:
+            return ProviderError(text)
+        return ProviderError(f"{self.server} failed to answer.{said} Try again, or choose another model.")
+
+    def _busy(self, status: int, loading: bool, said: str) -> BusyError:
+        wait = self._wait()
+        if loading:
+            cause, wait = f"{self.server} is loading the model.", wait or 5
+        elif status == 429:
+            cause = f"{self.server} is getting too many requests."
+        else:
+            cause = f"{self.server} is busy or failing (HTTP {status})."
+        when = f"in {math.ceil(wait / 60)} minutes" if wait and wait > 60 else "in a moment"
+        return BusyError(f"{cause}{said} Try again {when}.", cause, wait)
+
+    def _error(self) -> dict[str, object]:
+        body = self.body[0] if isinstance(self.body, list) and self.body else self.body
+        return dig(body, dict, "error") or dig(body, dict) or {}
+
+    def _status(self) -> int:
+        if self.status != 200:
+            return self.status
+        error = self._error()
+        return dig(error, int, "code") or _STATUS_OF_TYPE.get(dig(error, str, "type") or "", 200)
+
+    def _message(self) -> str:
+        if isinstance(self.body, str):
+            # A proxy's page says all that matters in its title.
+            title = re.search(r"<title>([^<]*)", self.body, re.I)
+            return title[1] if title else "" if self.body.lstrip().startswith("<") else self.body
+        error = self._error()
+        return next((str(error[name]) for name in ("message", "error", "detail") if error.get(name)), "")
+
+    def _quote(self) -> str:
+        message = self._message().replace(self.key, "[key]") if self.key else self._message()
+        message = " ".join("".join(c if c.isprintable() else " " for c in mend(message[: 4 * _LONGEST_QUOTE])).split())
+        if len(message) > _LONGEST_QUOTE:
+            message = message[:_LONGEST_QUOTE] + "…"
+        return f" It said: “{message.rstrip('.')}”." if message else ""
+
+    def _wait(self) -> float | None:
+        if (milliseconds := _number(self.headers.get("retry-after-ms", ""))) is not None:
+            return milliseconds / 1000
+        after = self.headers.get("retry-after", "")
+        delays = [dig(detail, str, "retryDelay") or "" for detail in items(self._error(), "details")]
+        for candidate in (after, *(delay.removesuffix("s") for delay in delays)):
+            if (seconds := _number(candidate)) is not None:
+                return seconds
+        try:
+            return max(0.0, parsedate_to_datetime(after).timestamp() - time.time())
+        except (ValueError, OverflowError):
+            return None
+
+
+def _number(text: str) -> float | None:
+    return float(text) if re.fullmatch(r"\d{1,12}(\.\d+)?", text.strip()) else None

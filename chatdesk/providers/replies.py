@@ -1,0 +1,105 @@
+"""The rules that hold for a reply from any provider: retries, refused settings, reasoning and endings."""
+
+import asyncio
+import dataclasses
+import math
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+
+from msgspec.structs import replace
+
+from chatdesk.providers.base import (
+    Finish,
+    ImageOutput,
+    Provider,
+    ReasoningDelta,
+    Remark,
+    Request,
+    Retrying,
+    Status,
+    Stream,
+    StreamEvent,
+    TextDelta,
+)
+from chatdesk.providers.errors import BusyError, ProviderError, SettingRefusedError, StreamInterruptedError
+from chatdesk.providers.thinking import ThinkSplitter
+from chatdesk.session.events import FAILED, INTERRUPTED
+from chatdesk.session.text import mend
+
+LONGEST_WAIT = 120  # Seconds. A server that asks for more has failed.
+_RETRIES_UNASKED = 2
+_RETRIES_WHEN_TOLD_TO_WAIT = 5
+_SETTING_NAMES = {"temperature": "temperature", "top_p": "top-p", "reasoning_effort": "reasoning effort"}
+
+Sleep = Callable[[float], Awaitable[None]]
+
+
+async def reply_from(provider: Provider, request: Request, sleep: Sleep = asyncio.sleep) -> Stream:
+    """Before any content a failure is retried or raised. After it, the stream always ends with `Finish`."""
+    retries = 0
+    while True:
+        reply = _Reply()
+        try:
+            async with aclosing(provider.stream(request)) as events:
+                async for event in events:
+                    for tidied in reply.take(event):
+                        yield tidied
+            return
+        except ProviderError as error:
+            failure = error
+        if reply.began_at is not None:
+            ending = INTERRUPTED if isinstance(failure, StreamInterruptedError) else FAILED
+            for tidied in reply.take(Finish(ending, error=str(failure))):
+                yield tidied
+            return
+        if isinstance(failure, SettingRefusedError) and getattr(request.sampling, failure.setting, None) is not None:
+            request = dataclasses.replace(request, sampling=replace(request.sampling, **{failure.setting: None}))
+            yield Remark(f"This model does not take that {_SETTING_NAMES[failure.setting]}, so it was left out.")
+        elif isinstance(failure, BusyError) and (wait := _wait_before_retry(failure, retries)) is not None:
+            retries += 1
+            while wait > 0:
+                yield Retrying(math.ceil(wait), failure.cause)
+                await sleep(min(wait, 1))
+                wait -= 1
+            yield Status("Trying again…")
+        else:
+            raise failure
+
+
+def _wait_before_retry(failure: BusyError, retries: int) -> float | None:
+    if failure.wait is None:
+        return 2**retries if retries < _RETRIES_UNASKED else None
+    return failure.wait if retries < _RETRIES_WHEN_TOLD_TO_WAIT and failure.wait <= LONGEST_WAIT else None
+
+
+class _Reply:
+    """One attempt's events, made fit to store."""
+
+    def __init__(self) -> None:
+        self.began_at: float | None = None
+        self._latest_at = 0.0
+        self._splitter = ThinkSplitter()
+        self._half_pair = ""
+
+    def take(self, event: StreamEvent) -> list[StreamEvent]:
+        if isinstance(event, TextDelta | ReasoningDelta | ImageOutput):
+            self._latest_at = time.monotonic()
+            self.began_at = self.began_at or self._latest_at
+        if isinstance(event, TextDelta):
+            return [*self._splitter.feed(self._whole_characters(event.text))]
+        if isinstance(event, ReasoningDelta):
+            thought = self._whole_characters(event.text)
+            return [ReasoningDelta(thought)] if thought else []
+        if isinstance(event, Finish):
+            seconds = round(self._latest_at - self.began_at, 3) if self.began_at else None
+            timed = dataclasses.replace(event, usage=replace(event.usage, seconds=seconds or None))
+            return [*self._splitter.feed(mend(self._half_pair)), *self._splitter.flush(), timed]
+        return [event]
+
+    def _whole_characters(self, text: str) -> str:
+        """Some servers split an emoji's surrogate pair between two chunks."""
+        text, self._half_pair = self._half_pair + text, ""
+        if "\ud800" <= text[-1:] <= "\udbff":
+            text, self._half_pair = text[:-1], text[-1]
+        return mend(text)
