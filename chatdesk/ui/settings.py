@@ -1,4 +1,4 @@
-"""The window's settings on this computer. They are stored in the clear: never put a user's words or a chat's id here."""
+"""The window's settings on this computer. They are stored in the clear: never put words or chat ids here."""
 
 import json
 import logging
