@@ -1,0 +1,96 @@
+"""The tasks that test and measure."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import conda_forge
+import environment
+import system
+from project import CHECKOUT_ENV, ROOT, TaskError, python_in
+
+_WORKERS = 2
+_PYTHON = str(python_in(CHECKOUT_ENV))
+
+
+def _mypy(name: str, *arguments: str) -> list[str]:
+    return [_PYTHON, "-m", "mypy", "--strict", "--cache-dir", f".mypy_cache/{name}", *arguments]
+
+
+_STATIC_CHECKS = {
+    "ruff check": [_PYTHON, "-m", "ruff", "check"],
+    "ruff format": [_PYTHON, "-m", "ruff", "format", "--check"],
+    "import-linter": [str(python_in(CHECKOUT_ENV).with_stem("lint-imports"))],
+    **{f"mypy for {name}": _mypy(name, "--platform", name) for name in ("linux", "win32", "darwin")},
+    "mypy for packaging": _mypy("packaging", "--platform", "linux", "packaging/tasks"),
+}
+
+
+def test(arguments: list[str]) -> int:
+    _set_up()
+    if arguments:
+        return _run("pytest", *arguments)
+    with ThreadPoolExecutor(_WORKERS) as pool:
+        passed = dict(zip(_STATIC_CHECKS, pool.map(_passes, _STATIC_CHECKS), strict=True))
+    passed["pytest"] = _run("pytest", "--numprocesses", str(_WORKERS), "--dist", "worksteal", "--durations", "10") == 0
+    if failed := [name for name in passed if not passed[name]]:
+        raise TaskError(f"These checks failed: {', '.join(failed)}")
+    return 0
+
+
+def bench(arguments: list[str]) -> int:
+    _set_up()
+    return _run("tests.benchmarks", *arguments)
+
+
+def check_deb(arguments: list[str]) -> int:
+    if sys.platform != "linux" or os.geteuid() != 0:
+        raise TaskError("This check makes a clean Debian in a folder and enters it, so it needs root on Linux.")
+    _set_up()
+    system.provide(system.DEB_CHECK)
+    return _run_check("check_deb.py", arguments)
+
+
+def check_install(arguments: list[str]) -> int:
+    _set_up()
+    return _run_check("check_install.py", arguments)
+
+
+def _set_up() -> None:
+    system.provide(system.COMMANDS | system.WINDOW | system.TESTS)
+    environment.set_up_checkout("test")
+    if sys.platform == "linux":
+        conda_forge.provide()
+        os.environ.setdefault("CHATDESK_TEST_OLLAMA", str(conda_forge.PREFIX / "bin" / "ollama"))
+
+
+def _passes(name: str) -> bool:
+    started = time.monotonic()
+    result = subprocess.run(
+        _STATIC_CHECKS[name], cwd=ROOT, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+    )
+    details = f"\n{result.stdout}{result.stderr}" if result.returncode else ""
+    print(
+        f"{name}: {'FAILED' if result.returncode else 'ok'} ({time.monotonic() - started:.0f} s){details}", flush=True
+    )
+    return result.returncode == 0
+
+
+def _run_check(file: str, arguments: list[str]) -> int:
+    os.environ["CI"] = "true"  # A missing part must fail the check, not skip it.
+    return _run("pytest", "--verbose", "--timeout", "1800", f"tests/installed/{file}", *arguments)
+
+
+def _run(module: str, *arguments: str) -> int:
+    return subprocess.call([_PYTHON, "-m", module, *arguments], cwd=ROOT)
+
+
+TASKS: dict[str, Callable[[list[str]], int]] = {
+    "test": test,
+    "bench": bench,
+    "check-deb": check_deb,
+    "check-install": check_install,
+}

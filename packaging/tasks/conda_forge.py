@@ -1,0 +1,48 @@
+"""The test programs that Debian does not have.
+
+micromamba installs them where it is at hand. Elsewhere this file, run in the checkout's environment, does the same
+with rattler, the conda project's own library.
+"""
+
+import asyncio
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import environment
+from project import CACHE, CHECKOUT_ENV, python_in, run, say
+
+PREFIX = CACHE / "tools"
+_PROGRAMS = {"ollama": "ollama ==0.15.1 cpu*", "actionlint": "actionlint ==1.7.12"}
+_ADVICE = "Check the network and run this again."
+
+
+def provide() -> None:
+    stamp, wanted = PREFIX / "installed", " ".join([str(PREFIX), *_PROGRAMS.values()])
+    if stamp.is_file() and stamp.read_text(encoding="utf-8") == wanted:
+        return
+    say(f"Installing {' and '.join(_PROGRAMS)} from conda-forge into {PREFIX}")
+    shutil.rmtree(PREFIX, ignore_errors=True)
+    CACHE.mkdir(parents=True, exist_ok=True)
+    if micromamba := shutil.which("micromamba"):
+        options = ("--yes", "--quiet", "--prefix", str(PREFIX), "--override-channels", "--channel", "conda-forge")
+        run(micromamba, "create", *options, *_PROGRAMS.values(), advice=_ADVICE)
+    else:
+        environment.install(CHECKOUT_ENV, "py-rattler")
+        run(python_in(CHECKOUT_ENV), Path(__file__), advice=_ADVICE)
+    stamp.write_text(wanted, encoding="utf-8")
+
+
+async def _install_with_rattler() -> None:
+    import rattler  # type: ignore[import-not-found, unused-ignore]
+
+    system = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], list(_PROGRAMS.values()), virtual_packages=system)
+    await rattler.install(records, target_prefix=PREFIX, cache_dir=CACHE / "conda", show_progress=False)
+
+
+if __name__ == "__main__":
+    asyncio.run(_install_with_rattler())
+    sys.stdout.flush()
+    os._exit(0)  # rattler's threads can outlive the interpreter and crash it as it ends.
