@@ -1,75 +1,228 @@
 """Turns a chat's choice of model into a reply, whoever serves it."""
 
-from collections.abc import Callable
-from typing import Any
+from __future__ import annotations
 
-from chatdesk.providers.base import ModelInfo, Request, Stream
+from collections.abc import Callable
+from contextlib import aclosing, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from chatdesk.chat.models_connections import Connections
+from chatdesk.chat.models_embedded import EmbeddedModels
+from chatdesk.chat.models_settings import LARGEST_LIMIT, SMALLEST_LIMIT, WAS_HOSTED, context_limit
+from chatdesk.errors import InvalidInputError
+from chatdesk.providers.addresses import stays_on_this_computer
+from chatdesk.providers.base import ModelInfo, Provider, Remark, Request, Stream
+from chatdesk.providers.embedded.catalogue import TINY_NAME, read_catalogue
+from chatdesk.providers.errors import ContextOverflowError, ModelGoneError, NoModelError, ProviderError
 from chatdesk.providers.loop import NetworkLoop
+from chatdesk.providers.services import EMBEDDED, OLLAMA
+from chatdesk.session import fields
+from chatdesk.session.library import DEFAULT_MODEL, Connection
 from chatdesk.session.progress import Progress
 from chatdesk.session.registers import Edit
 from chatdesk.session.session import Session
 from chatdesk.session.values import ModelRef
 
+if TYPE_CHECKING:
+    from chatdesk.vault.folders import Folders
+    from chatdesk.vault.service import VaultService
+
+THIS_COMPUTER = Connection(EMBEDDED, "This computer", EMBEDDED)
+_OLLAMA_CLOUD = (":cloud", "-cloud")  # A local Ollama passes models with these endings on to its hosted service.
+
 
 class Models:
     """Plain methods do no I/O and suit any thread. Coroutines and streams run on the network loop."""
 
-    def __init__(self, folders: Any, service: Any, loop: NetworkLoop) -> None:
+    def __init__(self, folders: Folders, service: VaultService, loop: NetworkLoop) -> None:
         self.loop = loop
+        self.connections = Connections(service)
+        self.embedded = EmbeddedModels(folders, service)
+        self._service = service
+        self._facts: dict[ModelRef, ModelInfo] = {}
+        self._windows_from_errors: dict[ModelRef, int] = {}
+        self._unknown_to_server: set[ModelRef] = set()
 
     def default(self) -> ModelRef | None:
         """The model for new chats."""
-        raise NotImplementedError
+        return self._service.library.get(DEFAULT_MODEL)
+
+    def connection(self, ref: ModelRef) -> Connection | None:
+        return THIS_COMPUTER if ref.connection == EMBEDDED else self.connections.find(ref.connection)
 
     def label(self, ref: ModelRef) -> str:
-        raise NotImplementedError
+        if ref.connection == EMBEDDED:
+            return self.known(ref).label or ref.name
+        return ref.name or (connection.name if (connection := self.connection(ref)) else "an unnamed model")
 
     def is_local(self, ref: ModelRef) -> bool:
         """Whether what it is sent stays on this computer."""
-        raise NotImplementedError
+        connection = self.connection(ref)
+        if connection is None or not stays_on_this_computer(connection):
+            return False
+        return connection is THIS_COMPUTER or not (ref.name.endswith(_OLLAMA_CLOUD) or self.known(ref).remote)
 
     def is_tiny(self, ref: ModelRef) -> bool:
-        raise NotImplementedError
+        return ref == ModelRef(EMBEDDED, TINY_NAME)
+
+    def why_gone(self, ref: ModelRef) -> str:
+        """A sentence if the model certainly cannot be used, else nothing."""
+        shelved = self.embedded.shelf.models
+        if ref.connection == EMBEDDED and shelved is not None and ref.name not in shelved:
+            return f"{ref.name} is not on this computer."
+        return "" if self.connection(ref) else f"The connection for {self.label(ref)} no longer exists."
+
+    def unknown_to_server(self, ref: ModelRef) -> bool:
+        """Whether its server last said that it has no such model. Asking again may still work."""
+        return ref in self._unknown_to_server
 
     def known(self, ref: ModelRef) -> ModelInfo:
         """What has been learnt so far, with the user's own limit applied."""
-        raise NotImplementedError
+        limit = self._service.library.get(context_limit(ref))
+        if ref.connection == EMBEDDED:
+            model = (self.embedded.shelf.models or {}).get(ref.name)
+            window = model.context_for(limit) if model else limit
+            return ModelInfo(ref.name, model.label if model else "", window, sees_images=False)
+        info = self._facts.get(ref) or ModelInfo(ref.name)
+        if limit and self.sets_own_window(ref):
+            return replace(info, context_tokens=limit)
+        windows = [limit, info.context_tokens or self._windows_from_errors.get(ref)]
+        return replace(info, context_tokens=min(filter(None, windows), default=None))
+
+    def sets_own_window(self, ref: ModelRef) -> bool:
+        """Whether the user's limit sizes the model's window, rather than only describing it."""
+        connection = self.connection(ref)
+        return connection is not None and connection.api in (EMBEDDED, OLLAMA)
 
     def context_limit_edit(self, ref: ModelRef, tokens: int | None) -> Edit:
         """For `store.library.set`: the user's own figure for the model's window."""
-        raise NotImplementedError
+        if tokens is not None and not SMALLEST_LIMIT <= tokens <= LARGEST_LIMIT:
+            raise InvalidInputError(f"A context size must be between {SMALLEST_LIMIT} and {LARGEST_LIMIT:,} tokens.")
+        return context_limit(ref).to(tokens)
 
     def needs_consent(self, session: Session, ref: ModelRef) -> bool:
         """Whether this would first send a local chat's history to a hosted model (see `fields.HOSTED_CONSENT`)."""
-        raise NotImplementedError
+        if self.is_local(ref) or not self.connection(ref) or session.get(fields.HOSTED_CONSENT.of(ref.connection)):
+            return False
+        answerers = {(message.connection, message.model) for message in session.tree.by_id.values()}
+        used = [ModelRef(connection, name) for connection, name in answerers if connection]
+        if session.messages and (own := session.get(fields.MODEL)):
+            used.append(own)
+        return any(self._was_local(model) for model in used)
+
+    async def list_models(self, connection: Connection) -> list[ModelInfo]:
+        """Fresh from the server."""
+        if connection.id == EMBEDDED:
+            return [self.known(ModelRef(EMBEDDED, name)) for name in self.embedded.shelf.scan()]
+        listed = await self.connections.client(connection).list_models()
+        for info in listed:
+            ref = ModelRef(connection.id, info.name)
+            self._facts.setdefault(ref, info)
+            self._unknown_to_server.discard(ref)
+        return listed
 
     async def describe(self, ref: ModelRef) -> ModelInfo:
         """`known`, after asking the server. It raises only `ModelGoneError`, and loads no model."""
-        raise NotImplementedError
+        if ref.connection == EMBEDDED:
+            self.embedded.shelf.scan()
+            self._require(ref)
+        else:
+            self._facts[ref] = await self._provider(ref).describe(await self._name(ref))
+        return self.known(ref)
 
     async def count_tokens(self, ref: ModelRef, request: Request, load: bool = True) -> int | None:
-        """The prompt's exact size, or None. With `load=False`, an embedded model is not started just to count."""
-        raise NotImplementedError
+        """The prompt's exact size, or None. With `load=False`, an embedded model is not started just to count.
 
-    def stream(self, ref: ModelRef, request: Request) -> Stream:
+        Only a server on this computer is asked, since a draft must not travel before it is sent.
+        """
+        with suppress(ProviderError):
+            if not self.is_local(ref):
+                return None
+            request = await self._addressed(ref, request)
+            if load or ref.connection != EMBEDDED:
+                return await self._provider(ref).count_tokens(request)
+            if self.embedded.was_used and await self.embedded.runtime.is_loaded(request):
+                return await self.embedded.runtime.count_tokens(request)
+        return None
+
+    async def stream(self, ref: ModelRef, request: Request) -> Stream:
         """A reply with retries, reasoning told from text, and warm resume. Use it inside `contextlib.aclosing`.
 
         A failure before any content raises a `ProviderError`. Otherwise the last event is always `Finish`, also when
         the reply failed or was interrupted. Cancel the task to stop. Text is already free of lone surrogates.
         """
-        raise NotImplementedError
+        from chatdesk.providers.replies import reply_from
+
+        request = await self._addressed(ref, request)
+        if any(turn.images for turn in request.turns) and (await self.describe(ref)).sees_images is False:
+            yield Remark(f"{self.label(ref)} cannot see pictures, so they were left out.")
+            turns = (replace(turn, text=turn.text or "[A picture]", images=()) for turn in request.turns)
+            request = replace(request, turns=tuple(turns))
+        self._unknown_to_server.discard(ref)
+        try:
+            async with aclosing(reply_from(self._provider(ref), request)) as events:
+                async for event in events:
+                    yield event
+        except ModelGoneError:
+            self._unknown_to_server.add(ref)
+            raise
+        except ContextOverflowError as overflow:
+            if overflow.context_tokens:
+                self._windows_from_errors[ref] = overflow.context_tokens
+            raise
 
     async def choose(self, base_url: str = "", name: str = "", current: ModelRef | None = None) -> ModelRef:
         """The model meant by `--base-url` and `--model`: else `current`, else the default, else `NoModelError`."""
-        raise NotImplementedError
+        from chatdesk.chat.models_naming import model_at, model_called
+
+        usual = current or self.default()
+        if base_url:
+            return await model_at(self.connections, base_url, name, current)
+        if name:
+            return await model_called(self.connections, self.embedded.shelf, name, usual)
+        if usual is None:
+            raise NoModelError("No model is set up yet. Add one in Settings > Models, or pass --base-url.")
+        return usual
 
     def tiny_download_size(self) -> int:
-        """Bytes that `install_tiny` would fetch: 0 once it is here."""
-        raise NotImplementedError
+        """Bytes that `install_tiny` would fetch: 0 once it is here. It looks at the disk."""
+        return 0 if TINY_NAME in self.embedded.shelf.scan() else read_catalogue()[0].size
 
-    async def install_tiny(self, on_progress: Callable[[Progress], None]) -> ModelRef:
+    async def install_tiny(self, on_progress: Callable[[Progress], object]) -> ModelRef:
         """Download the tiny model, and make it the default where there is none."""
-        raise NotImplementedError
+        return await self.embedded.download(read_catalogue()[0], on_progress)
 
     def close(self) -> None:
         """Save warm state and end the embedded server. It blocks; call it before closing the loop and the vault."""
+        if self.embedded.was_used and self.loop.started:
+            self.loop.run(self.embedded.runtime.close())
+
+    def _require(self, ref: ModelRef) -> None:
+        if cause := self.why_gone(ref):
+            raise ModelGoneError(f"{cause} Choose another model for this chat.")
+
+    def _provider(self, ref: ModelRef) -> Provider:
+        if ref.connection == EMBEDDED:
+            return self.embedded.runtime
+        self._require(ref)
+        connection = self.connection(ref)
+        assert connection
+        return self.connections.client(connection)
+
+    async def _name(self, ref: ModelRef) -> str:
+        """An empty name stands for the server's first model. A server without a list usually takes any name."""
+        if not ref.name:
+            with suppress(ProviderError):
+                for model in await self._provider(ref).list_models():
+                    return model.name
+        return ref.name or "default"
+
+    async def _addressed(self, ref: ModelRef, request: Request) -> Request:
+        limit = self._service.library.get(context_limit(ref))
+        return replace(request, model=await self._name(ref), context_tokens=limit)
+
+    def _was_local(self, ref: ModelRef) -> bool:
+        if self.connection(ref):
+            return self.is_local(ref)
+        return not self._service.library.get(WAS_HOSTED.of(ref.connection))

@@ -1,0 +1,56 @@
+"""The library's settings about models, and named presets."""
+
+from chatdesk.errors import InvalidInputError
+from chatdesk.providers.base import REASONING_EFFORTS
+from chatdesk.session import fields
+from chatdesk.session.ids import new_id
+from chatdesk.session.library import Library, Preset
+from chatdesk.session.registers import Edit, Family, Field
+from chatdesk.session.values import ModelRef, Sampling
+
+SMALLEST_LIMIT = 256
+LARGEST_LIMIT = 100_000_000
+HIGHEST_TEMPERATURE = 2.0
+
+_CONTEXT_LIMIT: Family[int | None] = Family("setting/context_limit", int, None)
+_FAVOURITE: Family[ModelRef | None] = Family("setting/favourite_model", ModelRef, None)
+WAS_HOSTED = Family("setting/was_hosted", bool, False)  # By the id of a connection that was removed.
+
+
+def context_limit(ref: ModelRef) -> Field[int | None]:
+    """The user's own figure for a model's window."""
+    return _CONTEXT_LIMIT.of(f"{ref.connection}/{ref.name}")
+
+
+def favourites(library: Library) -> list[ModelRef]:
+    return [ref for ref in library.members(_FAVOURITE).values() if ref]
+
+
+def favourite_edit(ref: ModelRef, favourite: bool) -> Edit:
+    return _FAVOURITE.of(f"{ref.connection}/{ref.name}").to(ref if favourite else None)
+
+
+def check_sampling(sampling: Sampling) -> Sampling:
+    if sampling.temperature is not None and not 0 <= sampling.temperature <= HIGHEST_TEMPERATURE:
+        raise InvalidInputError("The temperature must be between 0 and 2.")
+    if sampling.top_p is not None and not 0 < sampling.top_p <= 1:
+        raise InvalidInputError("Top-p must be above 0 and at most 1.")
+    if sampling.max_tokens is not None and not 1 <= sampling.max_tokens <= LARGEST_LIMIT:
+        raise InvalidInputError(f"The output limit must be between 1 and {LARGEST_LIMIT:,} tokens.")
+    if sampling.reasoning_effort not in (None, *REASONING_EFFORTS):
+        raise InvalidInputError(f"The reasoning effort must be one of {', '.join(REASONING_EFFORTS)}.")
+    return sampling
+
+
+def preset_named(library: Library, name: str, system: str, sampling: Sampling, model: ModelRef | None) -> Preset:
+    """A preset to store. It replaces one of the same name, whatever the letter case."""
+    if not (name := " ".join(name.split())):
+        raise InvalidInputError("A preset needs a name.")
+    same = [preset.id for preset in library.items(Preset) if preset.name.casefold() == name.casefold()]
+    return Preset(same[0] if same else new_id(), name, system, check_sampling(sampling), model)
+
+
+def preset_edits(preset: Preset) -> list[Edit]:
+    """What applying a preset does to a chat."""
+    model = [fields.MODEL.to(preset.model)] if preset.model else []
+    return [fields.SYSTEM.to(preset.system), fields.SAMPLING.to(preset.sampling), *model]

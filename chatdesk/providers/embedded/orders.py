@@ -1,0 +1,55 @@
+"""What the app and its child processes say to each other, a line of JSON at a time."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+
+import msgspec
+
+
+class ServerOrder(msgspec.Struct, frozen=True):
+    path: str
+    key: str
+    context_tokens: int  # For each slot.
+    slots: int
+    threads: int
+    state_folder: str = ""
+
+
+class Answer(msgspec.Struct, frozen=True):
+    version: str = ""
+    gpus: tuple[str, ...] = ()
+    address: str = ""
+
+
+def answer(value: Answer) -> None:
+    """By descriptor, since a build without a console has no `sys.stdout`."""
+    os.write(1, b"\n" + msgspec.json.encode(value) + b"\n")
+
+
+def read_order() -> bytes:
+    line = b""
+    while not line.endswith(b"\n") and (piece := os.read(0, 4096)):
+        line += piece
+    return line
+
+
+def end_with_parent(clean_up: Callable[[], object] = lambda: None) -> threading.Thread:
+    """Standard input closes however the app ends."""
+
+    def watch() -> None:
+        try:
+            while os.read(0, 4096):
+                pass
+            clean_up()
+        finally:
+            os._exit(0)
+
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold the chat in the clear.
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    return watcher
