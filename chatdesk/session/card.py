@@ -54,6 +54,6 @@ def card_of(session: Session) -> Card:
 
 def glance_of(session: Session) -> Glance:
     path = session.messages
-    summaries = session.summaries_on(path)
+    summaries = session.path_summaries
     count, text = (summaries[-1][0], summaries[-1][1].text) if summaries else (0, "")
     return Glance(card_of(session), tuple(path[:GLANCE_MESSAGES]), tuple(path[-GLANCE_MESSAGES:]), text, count)

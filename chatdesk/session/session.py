@@ -36,6 +36,7 @@ class Session:
         self._automatic_title: str | None = None
         self._earliest = self._latest = 0.0
         self._path: list[Message] | None = []
+        self._path_summaries: list[tuple[int, Summary]] | None = None
         self.apply(events)
 
     def apply(self, events: Iterable[Event]) -> None:
@@ -44,7 +45,9 @@ class Session:
             self.clock = max(self.clock, event.clock)
             if isinstance(event, Message):
                 messages.append(event)
-            elif isinstance(event, Assignment):
+                continue
+            self._path_summaries = None
+            if isinstance(event, Assignment):
                 self.registers.assign(event)
                 if event.key == fields.LEAF.key:
                     self._path = None
@@ -145,6 +148,13 @@ class Session:
             return []
         return [(count, by_end[message.id]) for count, message in enumerate(path, 1) if message.id in by_end]
 
+    @property
+    def path_summaries(self) -> list[tuple[int, Summary]]:
+        """`summaries_on` the current path, remembered so that a save need not walk a long chat."""
+        if self._path_summaries is None:
+            self._path_summaries = self.summaries_on(self.messages)
+        return self._path_summaries
+
     def archived_ids(self) -> set[str]:
         archived: set[str] = set()
         for summary in reversed(self.summaries):
@@ -185,6 +195,8 @@ class Session:
             path.append(messages[0])
         else:
             self._path = None
+        if self._path is None or any(summary.upto == messages[0].id for summary in self._summaries.values()):
+            self._path_summaries = None
         self._newest = max([*messages, self._newest or messages[0]], key=lambda message: message.order)
         times = [message.at for message in messages if message.at]
         self._latest = max([self._latest, *times])

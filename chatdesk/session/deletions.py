@@ -1,0 +1,53 @@
+"""What tombstones take away from a session."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from chatdesk.session import fields
+from chatdesk.session.events import Assignment, Event, Message, Tombstone
+
+
+@dataclass(frozen=True)
+class Deletions:
+    """All the tombstones of one session."""
+
+    count: int = 0
+    whole_chat: bool = False
+    dropped: frozenset[str] = frozenset()  # Gone with the whole chat.
+    erased: frozenset[str] = frozenset()  # They keep their place in the tree and lose their content.
+    blobs: frozenset[str] = frozenset()
+
+    def adding(self, tombstone: Tombstone) -> "Deletions":
+        more = replace(self, count=self.count + 1, blobs=self.blobs.union(tombstone.blobs))
+        if tombstone.whole_chat:
+            return replace(more, whole_chat=True, dropped=self.dropped.union(tombstone.events))
+        return replace(more, erased=self.erased.union(tombstone.events))
+
+    def ends_chat(self, surviving: Iterable[Event]) -> bool:
+        """A message that the deleter never saw keeps the chat, as does starting anew under its id."""
+        return self.whole_chat and not any(starts_chat(event) for event in surviving)
+
+
+NO_DELETIONS = Deletions()
+
+
+def starts_chat(event: Event) -> bool:
+    if event.erased:
+        return False
+    return isinstance(event, Message) or (isinstance(event, Assignment) and event.key == fields.CREATED.key)
+
+
+def with_dependents(ids: Iterable[str], events: Iterable[Event]) -> set[str]:
+    """These ids, and those of all events that repeat their words, however indirectly."""
+    dependents = defaultdict(list)
+    for event in events:
+        for source in event.sources:
+            dependents[source].append(event.id)
+    found = set(ids)
+    waiting = list(found)
+    while waiting:
+        new = set(dependents.pop(waiting.pop(), ())) - found
+        found |= new
+        waiting += new
+    return found

@@ -1,0 +1,60 @@
+"""Attachments. Each belongs to one session or notebook, and is written once."""
+
+import io
+from pathlib import Path
+
+from chatdesk.session.ids import new_id
+from chatdesk.vault.errors import DamagedError, SaveError
+from chatdesk.vault.medium import Medium
+from chatdesk.vault.temporary import TemporaryChats
+
+
+class Blobs:
+    """`get` may be called from any thread."""
+
+    def __init__(self, medium: Medium, temporary: TemporaryChats) -> None:
+        self._medium, self._temporary = medium, temporary
+
+    def put(self, owner_id: str, data: bytes, blob: str = "") -> str:
+        """Give `blob` to keep an id that messages already refer to."""
+        medium, blob = self._medium, blob or new_id()
+        if chat := self._temporary.get(owner_id):
+            chat.blobs[blob] = data
+            return blob
+        try:
+            medium.folders.require_vault()
+            medium.disk.publish(self.path(owner_id, blob), medium.key.seal_stream(io.BytesIO(data), f"blob {blob}"))
+        except OSError as error:
+            raise SaveError(error) from error
+        return blob
+
+    def get(self, owner_id: str, blob: str) -> bytes:
+        chat = self._temporary.get(owner_id)
+        try:
+            if chat:
+                return chat.blobs[blob]
+            with self.path(owner_id, blob).open("rb") as sealed:
+                return b"".join(self._medium.key.open_stream(sealed, f"blob {blob}"))
+        except (OSError, KeyError):
+            raise DamagedError("This attachment's file is missing. Wait for it to sync, or restore a backup.") from None
+
+    def has(self, owner_id: str, blob: str) -> bool:
+        chat = self._temporary.get(owner_id)
+        return blob in chat.blobs if chat else self.path(owner_id, blob).is_file()
+
+    def remove(self, owner_id: str, blob: str) -> None:
+        if chat := self._temporary.get(owner_id):
+            chat.blobs.pop(blob, None)
+        else:
+            self._medium.disk.remove(self.path(owner_id, blob))
+            self._medium.disk.remove_empty_folder(self._folder(owner_id))
+
+    def remove_all(self, owner_id: str) -> None:
+        self._medium.disk.remove_folder(self._folder(owner_id))
+
+    def path(self, owner_id: str, blob: str) -> Path:
+        # Hashed, since an id from an import could be a path, or a digest that gives the content away.
+        return self._folder(owner_id) / f"{self._medium.key.name_for(blob)}.blob"
+
+    def _folder(self, owner_id: str) -> Path:
+        return self._medium.folders.blobs / self._medium.key.name_for(owner_id)

@@ -1,0 +1,117 @@
+"""Every change to a file goes through `Disk`, so that tests can fail it or cut the power at any step."""
+
+import contextlib
+import errno
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+TEMPORARY_SUFFIX = ".tmp"
+_BINARY = getattr(os, "O_BINARY", 0)
+_BUSY_RETRIES = 20 if sys.platform == "win32" else 0  # Windows refuses to replace or delete a file that is open.
+
+
+class Disk:
+    """The first group of methods are single file operations. The second are built from them alone."""
+
+    def create_folder(self, path: Path) -> None:
+        path.mkdir(mode=0o700, exist_ok=True)
+
+    def open_for_append(self, path: Path, *, create: bool) -> int:
+        return os.open(path, os.O_WRONLY | os.O_APPEND | _BINARY | (os.O_CREAT | os.O_EXCL if create else 0), 0o600)
+
+    def write(self, descriptor: int, data: bytes) -> None:
+        remaining = memoryview(data)
+        while remaining:
+            remaining = remaining[os.write(descriptor, remaining) :]
+
+    def flush(self, descriptor: int) -> None:
+        if sys.platform == "darwin":
+            import fcntl
+
+            # Plain fsync stops at the drive's cache here. Network volumes lack the full flush.
+            with contextlib.suppress(OSError):
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+                return
+        os.fsync(descriptor)
+
+    def flush_folder(self, path: Path) -> None:
+        if sys.platform != "win32":
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            except OSError as error:
+                if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some file systems cannot flush a folder.
+                    raise
+            finally:
+                os.close(descriptor)
+
+    def rename(self, source: Path, target: Path) -> None:
+        _retry_while_busy(lambda: source.replace(target))
+
+    def remove(self, path: Path) -> None:
+        _retry_while_busy(lambda: path.unlink(missing_ok=True))
+
+    def remove_empty_folder(self, path: Path) -> None:
+        with contextlib.suppress(OSError):
+            path.rmdir()
+
+    def ensure_folder(self, path: Path) -> None:
+        if not path.is_dir():
+            self.ensure_folder(path.parent)
+            self.create_folder(path)
+            self.flush_folder(path.parent)
+
+    def append(
+        self, path: Path, chunks: Iterable[bytes], *, create: bool = False, flush: bool = True
+    ) -> os.stat_result:
+        descriptor = self.open_for_append(path, create=create)
+        try:
+            for chunk in chunks:
+                self.write(descriptor, chunk)
+            if flush:
+                self.flush(descriptor)
+            return os.fstat(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def publish(self, path: Path, chunks: Iterable[bytes], check: Callable[[Path], None] | None = None) -> None:
+        """Put a whole file in place or leave things as they were. `check` reads it back first, and may raise."""
+        self.ensure_folder(path.parent)
+        temporary = path.with_name(f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
+        try:
+            self.append(temporary, chunks, create=True)
+            if check:
+                check(temporary)
+            self.rename(temporary, path)
+        except BaseException:
+            with contextlib.suppress(OSError):
+                self.remove(temporary)
+            raise
+        self.flush_folder(path.parent)
+
+    def remove_folder(self, path: Path) -> None:
+        """Remove a folder that holds only files."""
+        for name in names_in(path):
+            self.remove(path / name)
+        self.remove_empty_folder(path)
+
+
+def names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)  # noqa: PTH208 - a Path for each of 10,000 entries costs more than the listing
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _retry_while_busy(operation: Callable[[], object]) -> None:
+    for _ in range(_BUSY_RETRIES):
+        try:
+            operation()
+        except PermissionError:
+            time.sleep(0.05)
+        else:
+            return
+    operation()

@@ -1,0 +1,102 @@
+"""Deleting for good: first the tombstone, then everything that it names."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from chatdesk.session.deletions import with_dependents
+from chatdesk.session.events import Tombstone
+from chatdesk.session.ids import new_id
+from chatdesk.vault.assembly import blob_sizes
+from chatdesk.vault.blobs import Blobs
+from chatdesk.vault.errors import SaveError, VaultMissingError
+from chatdesk.vault.journals import Journals
+from chatdesk.vault.local import LocalValues, SealedCache
+from chatdesk.vault.logfile import Entry
+from chatdesk.vault.medium import Medium
+from chatdesk.vault.temporary import TemporaryChats
+from chatdesk.vault.tombstones import Tombstones
+
+
+class Eraser:
+    def __init__(
+        self,
+        medium: Medium,
+        journals: Journals,
+        tombstones: Tombstones,
+        temporary: TemporaryChats,
+        blobs: Blobs,
+        local: LocalValues,
+        cache: SealedCache,
+    ) -> None:
+        self._medium, self._journals, self._tombstones, self._temporary = medium, journals, tombstones, temporary
+        self._blobs, self._local, self._cache = blobs, local, cache
+
+    def purge(self, session_ids: Sequence[str]) -> None:
+        with self._medium.lock.held():
+            tombstones = []
+            for session_id in session_ids:
+                if self._temporary.get(session_id):
+                    self._temporary.start(session_id)
+                    continue
+                with self._journals.locked(session_id) as journal:
+                    entries = journal.reread()
+                    reading, _ = journal.stream.read()
+                unreadable = [event_id for file in reading.files for event_id in file.closing or ()]
+                blobs = blob_sizes(entry.event for entry in entries.values())
+                tombstones.append(_tombstone(session_id, [*entries, *unreadable], blobs, whole_chat=True))
+            self._bury(tombstones)
+
+    def erase(self, session_id: str, message_ids: Sequence[str]) -> None:
+        chat = self._temporary.get(session_id)
+        with self._journals.locked(session_id) as journal:
+            events = [entry.event for entry in (chat.entries if chat else journal.reread()).values()]
+            doomed = with_dependents(message_ids, events)
+            # An edited prompt shares its attachments with the prompt that it was made from.
+            blobs = blob_sizes(events).keys() - blob_sizes(event for event in events if event.id not in doomed).keys()
+            if chat:
+                chat.erase(frozenset(doomed))
+                chat.blobs = {blob: data for blob, data in chat.blobs.items() if blob not in blobs}
+            else:
+                self._bury([_tombstone(session_id, doomed, blobs, whole_chat=False)])
+
+    def carry_out(self, session_id: str, *, decided_here: bool = False) -> None:
+        """Remove whatever a session's tombstones name. Harmless to repeat, as after a crash or a late arrival.
+
+        Unreadable files and unused attachments go only if `decided_here`: otherwise they may be the start of
+        something that is still arriving from another computer.
+        """
+        with self._journals.locked(session_id) as journal:
+            try:
+                journal.scrub(unreadable_too=decided_here)
+                self._cache.forget(session_id)
+                for blob in journal.deletions.blobs:
+                    self._blobs.remove(session_id, blob)
+                if journal.current() is None and journal.deletions.whole_chat:
+                    self._local.forget(session_id)
+                    if decided_here:
+                        self._blobs.remove_all(session_id)
+            finally:
+                if journal.current() or journal.deletions.whole_chat:
+                    self._journals.changes.append(replace(journal.change(), external=not decided_here))
+
+    def _bury(self, tombstones: Sequence[Tombstone]) -> None:
+        if tombstones and not self._medium.folders.vault_is_present():
+            raise VaultMissingError("The folder that holds your chats is missing. Reconnect it, then try again.")
+        try:
+            self._tombstones.add([Entry.of(tombstone) for tombstone in tombstones])
+            for tombstone in tombstones:
+                self.carry_out(tombstone.session, decided_here=True)
+        except OSError as error:
+            raise SaveError(error) from error
+
+
+def _tombstone(session_id: str, events: Iterable[str], blobs: Iterable[str], *, whole_chat: bool) -> Tombstone:
+    return Tombstone(
+        id=new_id(),
+        at=round(time.time(), 3),
+        session=session_id,
+        whole_chat=whole_chat,
+        events=tuple(sorted(set(events))),
+        blobs=tuple(sorted(blobs)),
+    )

@@ -1,0 +1,98 @@
+"""Why a vault cannot be opened, read or written."""
+
+import errno
+
+from chatdesk.errors import ChatdeskError
+
+
+class VaultError(ChatdeskError):
+    pass
+
+
+class NoVaultError(VaultError):
+    """There is no vault here, and making one was not allowed."""
+
+
+class VaultMissingError(VaultError):
+    """The vault's folder has gone, for instance with the drive that it is on."""
+
+
+class VaultClosedError(VaultError):
+    def __init__(self) -> None:
+        super().__init__("Your chats are locked or closed. Open them again and retry.")
+
+
+class NewerFormatError(VaultError):
+    pass
+
+
+class DamagedError(VaultError):
+    pass
+
+
+class SaveError(VaultError):
+    """A write failed. If `held`, the change is in memory, shows in every read, and is saved as soon as it can be."""
+
+    def __init__(self, cause: OSError, *, held: bool = False) -> None:
+        kept = " Your text is kept, and will be saved as soon as that is possible." if held else ""
+        super().__init__(f"Couldn't save: {explain_os_error(cause)}{kept}")
+        self.held = held
+
+
+class UnlockError(VaultError):
+    """The vault stays shut. Nothing on disk was changed."""
+
+
+class PassphraseNeededError(UnlockError):
+    """The vault exists and this computer has no keyring entry for it by choice."""
+
+
+class NewPassphraseNeededError(UnlockError):
+    """There is no vault yet, and no usable keyring to hold the key of a new one."""
+
+
+class WrongPassphraseError(UnlockError):
+    """The passphrase or recovery code opens none of the key files."""
+
+
+class KeyFilesLostError(UnlockError):
+    """There is data, and no readable key file."""
+
+
+class KeyringError(UnlockError):
+    pass
+
+
+class KeyringUnavailableError(KeyringError):
+    pass
+
+
+class KeyringLockedError(KeyringError):
+    pass
+
+
+class KeyringRefusedError(KeyringError):
+    pass
+
+
+class KeyringHangsError(KeyringError):
+    pass
+
+
+class KeyringEntryMissingError(KeyringError):
+    pass
+
+
+class KeyringEntryWrongError(KeyringError):
+    pass
+
+
+def explain_os_error(error: OSError) -> str:
+    """The cause and a next step."""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "the disk is full. Free some space."
+    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return "the folder is read-only. Check its permissions."
+    if error.errno in (errno.ENOENT, errno.ENODEV, errno.ENOTCONN):
+        return "the folder is missing. Reconnect the drive or folder that holds it."
+    return f"the disk reported an error ({error.strerror or type(error).__name__}). Check the drive."

@@ -1,0 +1,89 @@
+"""Where chatdesk keeps things."""
+
+import errno
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+_LOCATION_FILE = "vault-location"
+
+
+@dataclass(frozen=True)
+class Folders:
+    vault: Path  # The user's data. Safe to copy, back up or sync.
+    state: Path  # This computer only.
+    cache: Path  # Disposable.
+    models: Path
+    usual_vault: Path  # Where the vault is unless it was moved to a synced folder.
+
+    @classmethod
+    def find(cls, home: str | os.PathLike[str] | None = None) -> Self:
+        """Touches nothing on disk."""
+        home = home or os.environ.get("CHATDESK_HOME")
+        if home:
+            data = Path(home).expanduser().resolve()
+            state, cache = data / "state", data / "cache"
+        else:
+            import platformdirs
+
+            places = platformdirs.PlatformDirs("chatdesk", appauthor=False)
+            data, state, cache = places.user_data_path, places.user_state_path, places.user_cache_path
+            if state == data:  # Windows and macOS have one folder for both.
+                state = data / "state"
+        try:
+            vault = Path(os.fsdecode((state / _LOCATION_FILE).read_bytes().rstrip(b"\r\n")) or data / "vault")
+        except (FileNotFoundError, NotADirectoryError):
+            vault = data / "vault"
+        return cls(vault, state, cache, data / "models", data / "vault")
+
+    @property
+    def location_file(self) -> Path:
+        """Holds the path of a vault that was moved."""
+        return self.state / _LOCATION_FILE
+
+    @property
+    def passphrase_only_file(self) -> Path:
+        """Exists while the user wants to be asked for the passphrase on this computer."""
+        return self.state / "ask-for-passphrase"
+
+    @property
+    def is_relocated(self) -> bool:
+        return self.vault != self.usual_vault
+
+    @property
+    def manifest(self) -> Path:
+        return self.vault / "vault.json"
+
+    @property
+    def keys(self) -> Path:
+        return self.vault / "keys"
+
+    @property
+    def sessions(self) -> Path:
+        return self.vault / "sessions"
+
+    @property
+    def archive(self) -> Path:
+        return self.vault / "archive"
+
+    @property
+    def library(self) -> Path:
+        return self.vault / "library"
+
+    @property
+    def blobs(self) -> Path:
+        return self.vault / "blobs"
+
+    @property
+    def tombstones(self) -> Path:
+        return self.vault / "tombstones"
+
+    def vault_is_present(self) -> bool:
+        """False for the empty mount point that an unplugged drive leaves behind."""
+        return self.keys.is_dir() or self.manifest.is_file()
+
+    def require_vault(self) -> None:
+        """Call before making a file in the vault, so that an absent vault is never begun afresh."""
+        if not self.vault_is_present():
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))

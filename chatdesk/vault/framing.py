@@ -1,0 +1,101 @@
+"""The bytes of a log: a header, then records that can each be found and opened on their own."""
+
+import hmac
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Self
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from chatdesk.vault.sealing import FILE_ID_BYTES, FORMAT_VERSION, KEY_BYTES, TAG_BYTES, MasterKey
+
+MARKER = b"\xc7\x1d\xe5\x4b"
+_MAGIC = b"CHATDLOG" + FORMAT_VERSION.to_bytes(2, "big")
+_FILE_ID_AT = len(_MAGIC) + 8 + 16
+_MAC_AT = _FILE_ID_AT + FILE_ID_BYTES
+HEADER_BYTES = _MAC_AT + 16
+_PREFIX_BYTES = len(MARKER) + 4
+_NONCE_BYTES = 12
+_FILE_ID_IN_NAME = re.compile(r"[0-9a-fA-F]{32}")
+
+
+class Framer:
+    """Seals and opens the records of one file."""
+
+    def __init__(self, key: MasterKey, file_id: bytes) -> None:
+        keys = key.derive("log", file_id, 2 * KEY_BYTES)
+        self.file_id = file_id
+        self._key_id = key.id
+        self._cipher = AESGCM(keys[:KEY_BYTES])
+        self._header_key = keys[KEY_BYTES:]
+
+    @classmethod
+    def for_new_file(cls, key: MasterKey) -> Self:
+        return cls(key, os.urandom(FILE_ID_BYTES))
+
+    def header(self, stream_name: str) -> bytes:
+        fields = _MAGIC + self._key_id + bytes.fromhex(stream_name) + self.file_id
+        return fields + self._mac(fields)
+
+    def accepts_header(self, data: bytes) -> bool:
+        return hmac.compare_digest(self._mac(data[:_MAC_AT]), data[_MAC_AT:HEADER_BYTES])
+
+    def record(self, plain: bytes) -> bytes:
+        length = (_NONCE_BYTES + len(plain) + TAG_BYTES).to_bytes(4, "big")
+        nonce = os.urandom(_NONCE_BYTES)
+        return MARKER + length + nonce + self._cipher.encrypt(nonce, plain, self.file_id + length)
+
+    def open_record(self, data: bytes, start: int) -> tuple[bytes, int] | None:
+        """The plaintext and the end of the record at `start`. The marker only helps to find it, and is not checked."""
+        end, body = _claimed_end(data, start), start + _PREFIX_BYTES + _NONCE_BYTES
+        if not body + TAG_BYTES <= end <= len(data):
+            return None
+        length, nonce = data[start + len(MARKER) : start + _PREFIX_BYTES], data[start + _PREFIX_BYTES : body]
+        try:
+            return self._cipher.decrypt(nonce, memoryview(data)[body:end], self.file_id + length), end
+        except InvalidTag:
+            return None
+
+    def _mac(self, fields: bytes) -> bytes:
+        return hmac.digest(self._header_key, fields, "sha256")[:16]
+
+
+@dataclass
+class Scan:
+    file_id: bytes
+    header_intact: bool
+    records: list[bytes] = field(default_factory=list)
+    torn_tail: bool = False  # It ends as a crash or an unfinished transfer leaves a file.
+    spoiled_tail: bool = False  # It ends in a record that is all there, and does not open.
+
+
+def scan(key: MasterKey, data: bytes, file_name: str) -> Scan:
+    """Every record that still opens, whatever happened to the bytes around it."""
+    framer = Framer(key, data[_FILE_ID_AT:_MAC_AT])
+    intact = framer.accepts_header(data)
+    if not intact and (named := _FILE_ID_IN_NAME.search(file_name)):
+        framer = Framer(key, bytes.fromhex(named[0]))
+    result = Scan(framer.file_id, intact)
+    place, good_end, search_from = HEADER_BYTES, HEADER_BYTES, 0
+    while place >= 0:
+        if opened := framer.open_record(data, place):
+            result.records.append(opened[0])
+            # A torn record can borrow its last byte from the next marker, so a search restarts inside it.
+            search_from, place, good_end = place + 1, opened[1], opened[1]
+            if place == len(data):
+                break
+        else:
+            place = data.find(MARKER, search_from)
+            search_from = place + 1
+    if good_end != len(data):
+        whole = good_end + _PREFIX_BYTES < _claimed_end(data, good_end) <= len(data)
+        # After a power cut, a file may have its new length and zeros for the bytes.
+        result.spoiled_tail = whole and any(data[-2:])
+        result.torn_tail = not result.spoiled_tail
+    return result
+
+
+def _claimed_end(data: bytes, start: int) -> int:
+    return start + _PREFIX_BYTES + int.from_bytes(data[start + len(MARKER) : start + _PREFIX_BYTES], "big")

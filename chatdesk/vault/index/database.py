@@ -1,0 +1,136 @@
+"""The index's file and schema."""
+
+import contextlib
+import logging
+import os
+import threading
+
+import apsw
+
+from chatdesk.vault.disk import names_in
+from chatdesk.vault.errors import VaultError
+from chatdesk.vault.index.words import TOKENIZER
+from chatdesk.vault.medium import Medium
+
+SCHEMA_VERSION = 1  # Raise it whenever the schema or words.py changes: the index is then built anew.
+_PREFIX = "index-"
+_log = logging.getLogger(__name__)
+
+# `listed` and `indexed` are the signatures of the files that the card and the entries were made from.
+# An entry's kind is message, erased, summary or title, and its body the event's JSON or the title's UTF-8.
+_SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS sessions (
+    number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, id TEXT NOT NULL UNIQUE,
+    listed TEXT NOT NULL, indexed TEXT NOT NULL DEFAULT '', missing INTEGER NOT NULL DEFAULT 0, card BLOB NOT NULL
+);
+CREATE TABLE IF NOT EXISTS ends (session INTEGER PRIMARY KEY, ends BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS entries (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, session INTEGER NOT NULL, event TEXT NOT NULL, kind TEXT NOT NULL,
+    role TEXT NOT NULL, model TEXT NOT NULL, at REAL NOT NULL, body BLOB NOT NULL, UNIQUE (session, event)
+);
+CREATE TABLE IF NOT EXISTS chores (name TEXT PRIMARY KEY);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(text, content='', contentless_delete=1, tokenize="{TOKENIZER}");
+PRAGMA user_version = {SCHEMA_VERSION};
+"""
+
+# What a file that is cut, altered or not ours raises.
+BROKEN = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError, apsw.SchemaChangeError, apsw.ConstraintError)
+
+
+class Database:
+    """Hands out connections, one for each thread. `generation` rises when the file is thrown away."""
+
+    def __init__(self, medium: Medium) -> None:
+        self._disk, self._key = medium.disk, medium.key.derive("index").hex()
+        self._path = medium.folders.cache / f"{_PREFIX}{SCHEMA_VERSION}-{medium.key.id.hex()}.db"
+        self._memory_name = ""
+        self._lock = threading.RLock()
+        self.generation = 0
+
+    def connect(self) -> apsw.Connection:
+        with self._lock:
+            if not self._memory_name:
+                try:
+                    try:
+                        return self._open_file()
+                    except BROKEN:
+                        self.discard(self.generation)
+                        return self._open_file()
+                except (OSError, apsw.Error) as error:  # A full or read-only disk must not hide the chats.
+                    _log.warning("The index is kept in memory: %s", type(error).__name__)
+                    self.move_to_memory()
+            flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE | apsw.SQLITE_OPEN_URI
+            return _prepared(apsw.Connection(f"file:/{self._memory_name}?vfs=memdb", flags))
+
+    def move_to_memory(self) -> None:
+        with self._lock:
+            self._memory_name = os.urandom(8).hex()
+            self.generation += 1
+
+    def discard(self, generation: int) -> None:
+        """Throw away the index, unless another thread has already done so since `generation`."""
+        with self._lock:
+            if generation == self.generation:
+                _log.warning("The index is unusable and will be rebuilt")
+                self.generation += 1
+                self._memory_name = self._memory_name and os.urandom(8).hex()
+                self._remove_files()
+
+    def _open_file(self) -> apsw.Connection:
+        if not self._path.exists():
+            self._remove_files()
+            self._disk.ensure_folder(self._path.parent)
+            self._path.touch(0o600)  # SQLite gives its journals the same mode.
+        connection = apsw.Connection(str(self._path))
+        try:
+            connection.set_busy_timeout(10_000)
+            # A raw key skips the cipher's own 78 ms derivation. Ours is random already.
+            if connection.execute(f"PRAGMA key = 'raw:{self._key}'").get != "ok" or not connection.pragma("cipher"):
+                raise VaultError("This SQLite cannot encrypt. Install apsw-sqlite3mc in place of apsw.")
+            connection.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL").fetchall()
+            return _prepared(connection)
+        except BaseException:
+            connection.close()
+            raise
+
+    def _remove_files(self) -> None:
+        for name in names_in(self._path.parent):
+            if name.startswith(_PREFIX):
+                with contextlib.suppress(OSError):
+                    self._disk.remove(self._path.parent / name)
+
+
+class Link:
+    """One thread's connection, opened late and again after the index is thrown away."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.generation = -1
+        self._connection: apsw.Connection | None = None
+
+    @property
+    def db(self) -> apsw.Connection:
+        if self._connection is None or (self.generation != self.database.generation and not self._is_busy()):
+            self.close()
+            self._connection = self.database.connect()
+            self.generation = self.database.generation
+        return self._connection
+
+    def close(self) -> None:
+        if self._connection:
+            with contextlib.suppress(apsw.Error):
+                self._connection.close(True)
+        self._connection = None
+
+    def _is_busy(self) -> bool:
+        return bool(self._connection and self._connection.in_transaction)
+
+
+def _prepared(connection: apsw.Connection) -> apsw.Connection:
+    connection.set_busy_timeout(10_000)
+    connection.transaction_mode = "IMMEDIATE"
+    connection.execute("PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON").fetchall()
+    if connection.pragma("user_version") != SCHEMA_VERSION:
+        with connection:
+            connection.execute(_SCHEMA)
+    return connection

@@ -1,0 +1,170 @@
+"""The thread that writes the index."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
+
+import apsw
+import msgspec
+
+from chatdesk.session.deletions import Deletions
+from chatdesk.vault.changes import Change
+from chatdesk.vault.index.database import BROKEN, Database, Link
+from chatdesk.vault.index.reconciler import Finding, Reconciler
+from chatdesk.vault.index.rows import Rows
+from chatdesk.vault.index.work import Work
+from chatdesk.vault.medium import Medium
+from chatdesk.vault.notices import Indexing, Notice, SessionsChanged
+
+_GATHER_SECONDS = 0.1  # Writes are gathered this long unless someone waits, so indexing never competes with a save.
+_MAX_FAILURES = 3
+_log = logging.getLogger(__name__)
+
+
+class Freshness(IntEnum):
+    WRITES = 1  # What this process has saved.
+    CARDS = 2  # And the card of every session that a sweep has been asked to find.
+    TEXT = 3  # And all their text.
+    FORGOTTEN = 4  # And no deleted word is left in the file.
+
+
+class Indexer:
+    def __init__(
+        self,
+        medium: Medium,
+        database: Database,
+        deletions_of: Callable[[str], Deletions],
+        scrub: Callable[[str], None],
+        notify: Callable[[Notice], None],
+    ) -> None:
+        self._link, self._notify = Link(database), notify
+        rows = Rows(self._link)
+        self._work = Work(rows, Reconciler(medium, rows, deletions_of, scrub))
+        self._condition = threading.Condition()
+        self._changes: list[Change] = []
+        self._names: set[str] = set()
+        self._sweep_wanted = self._closing = self._ended = False
+        self._reached = Freshness.FORGOTTEN.value
+        self._waiting = self._failures = 0
+        self._generation = database.generation
+        self._progress = (0, 0)
+        self._thread = threading.Thread(target=self._run, name="index", daemon=True)
+        self._thread.start()
+
+    def record(self, changes: Sequence[Change]) -> None:
+        with self._condition:
+            idle = not self._changes
+            self._changes += changes
+            self._reached = 0
+            if idle:
+                self._condition.notify_all()
+
+    def refresh(self, names: Iterable[str]) -> None:
+        with self._condition:
+            self._names.update(names)
+            self._wake()
+
+    def sweep(self) -> None:
+        """Compare every session's files with the index."""
+        with self._condition:
+            self._sweep_wanted = True
+            self._wake()
+
+    def wait(self, freshness: Freshness, timeout: float | None = None) -> None:
+        with self._condition:
+            if self._reached < freshness:
+                self._waiting += 1
+                self._condition.notify_all()
+                self._condition.wait_for(lambda: self._reached >= freshness or self._ended, timeout)
+                self._waiting -= 1
+
+    def close(self) -> None:
+        with self._condition:
+            self._closing = True
+            self._wake()
+        self._thread.join()
+
+    def _wake(self) -> None:
+        self._reached = 0
+        self._condition.notify_all()
+
+    def _run(self) -> None:
+        try:
+            while self._take_turn():
+                pass
+        finally:
+            self._link.close()
+            with self._condition:
+                self._ended = True
+                self._condition.notify_all()
+
+    def _take_turn(self) -> bool:
+        work = self._work
+        with self._condition:
+            self._condition.wait_for(lambda: self._reached < Freshness.FORGOTTEN or self._closing)
+            if self._changes and not work.has_text_to_index:
+                self._condition.wait_for(lambda: self._waiting or self._closing, _GATHER_SECONDS)
+            changes, names, sweep, closing = self._changes, self._names, self._sweep_wanted, self._closing
+            self._changes, self._names, self._sweep_wanted = [], set(), False
+        findings = self._attempt(changes, names, sweep=sweep, closing=closing)
+        with self._condition:
+            self._announce(findings)
+            if not (self._changes or self._names or self._sweep_wanted):
+                self._reached = self._freshness()
+            self._condition.notify_all()
+        return not closing or (self._failures < _MAX_FAILURES and (work.has_urgent or work.has_words_to_forget))
+
+    def _attempt(self, changes: list[Change], names: set[str], *, sweep: bool, closing: bool) -> list[Finding]:
+        work, database = self._work, self._link.database
+        try:
+            if changes or names or sweep or work.has_text_to_index:
+                _ = self._link.db
+            if self._generation != database.generation:
+                self._generation = database.generation
+                work.start_over()
+            if changes:
+                work.take(changes)
+            work.refresh(names)
+            if sweep:
+                work.start_sweep()
+            findings = work.advance(closing=closing)
+        except (apsw.Error, OSError, msgspec.DecodeError) as error:
+            self._recover_from(error)
+            return []
+        self._failures = self._failures if work.has_text_to_index else 0
+        return findings
+
+    def _recover_from(self, error: Exception) -> None:
+        database = self._link.database
+        _log.warning("Indexing failed: %s", type(error).__name__)
+        self._failures += 1
+        if self._failures > 2 * _MAX_FAILURES:
+            raise error
+        if isinstance(error, (*BROKEN, msgspec.DecodeError)):
+            database.discard(self._link.generation)
+        elif self._failures >= _MAX_FAILURES:
+            database.move_to_memory()
+        else:
+            time.sleep(_GATHER_SECONDS)
+        self._work.start_over()
+
+    def _freshness(self) -> int:
+        work = self._work
+        pending = (work.has_urgent, work.is_sweeping, work.has_text_to_index, work.has_words_to_forget)
+        return pending.index(True) if any(pending) else Freshness.FORGOTTEN
+
+    def _announce(self, findings: list[Finding]) -> None:
+        """Under the lock, and never of a session with a write waiting, so that an old card cannot follow a new one."""
+        announced, written = self._work.announced, {change.name for change in self._changes}
+        news = {}
+        for finding in findings:
+            if finding.name not in written and announced.get(finding.name) != finding.signature:
+                announced[finding.name], news[finding.session_id] = finding.signature, finding.card
+        if news:
+            cards = tuple(card for card in news.values() if card)
+            self._notify(SessionsChanged(cards, tuple(key for key, card in news.items() if not card), external=True))
+        if self._progress != self._work.progress:
+            self._progress = self._work.progress
+            self._notify(Indexing(*self._progress))

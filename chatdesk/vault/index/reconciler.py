@@ -1,0 +1,138 @@
+"""Bringing the index's rows for one session in line with its files."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+
+from chatdesk.session import fields
+from chatdesk.session.card import Card, card_of, glance_of
+from chatdesk.session.deletions import Deletions
+from chatdesk.session.events import Summary
+from chatdesk.session.session import Session
+from chatdesk.vault.assembly import assemble
+from chatdesk.vault.changes import Change
+from chatdesk.vault.disk import names_in
+from chatdesk.vault.index.rows import Row, Rows, kind_of
+from chatdesk.vault.medium import Medium
+from chatdesk.vault.reading import Entries, Place, read_place, signature_of
+from chatdesk.vault.tombstones import sieve
+
+_ENTRIES_PER_STEP = 100
+_NAME_LENGTH = 32
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A session as its files now have it. `card` is None if it was deleted for good."""
+
+    name: str
+    signature: str
+    session_id: str
+    card: Card | None
+
+
+class Reconciler:
+    def __init__(
+        self, medium: Medium, rows: Rows, deletions_of: Callable[[str], Deletions], scrub: Callable[[str], None]
+    ) -> None:
+        """`scrub` is told of each session whose files still hold something that was deleted."""
+        self._medium, self._rows, self._deletions_of, self._scrub = medium, rows, deletions_of, scrub
+
+    def vault_is_present(self) -> bool:
+        return self._medium.folders.vault_is_present()
+
+    def names_on_disk(self) -> set[str]:
+        folders = self._medium.folders
+        return {name for name in (*names_in(folders.sessions), *names_in(folders.archive)) if len(name) == _NAME_LENGTH}
+
+    def look(self, name: str, *, may_have_archive: bool = True) -> tuple[str, int]:
+        """The signature of a session's files, and when they last changed."""
+        folders = self._medium.folders
+        listing = (
+            Place.of_session(folders, name) if may_have_archive else Place(name, folders.sessions / name)
+        ).listing()
+        changed = max((modified for _, modified in listing.values()), default=0)
+        return signature_of(listing, self._deletions_of(name).count), changed
+
+    def archived_names(self) -> set[str]:
+        return set(names_in(self._medium.folders.archive))
+
+    def apply(self, change: Change) -> bool:
+        """Add what a write added, without reading any file. False if the index was not where the write began."""
+        rows = self._rows
+        row = rows.find(change.name)
+        if row and row.indexed == change.after:
+            return True
+        start = row.indexed if row else signature_of({}, 0)
+        # Summaries come and go with other events, and a missing message may just have come back.
+        is_simple = not any(_affects_summaries(entry.event) for entry in change.added) and not (row and row.missing)
+        if change.glance is None or change.before != start or not is_simple:
+            return False
+        number, _ = rows.put_card(change.name, change.glance.card, change.after, 0)
+        rows.add(number, change.added)
+        rows.mark_indexed(number, change.after, change.glance)
+        return True
+
+    def refresh(self, name: str, *, with_text: bool = True) -> Generator[Finding | None, None, None]:
+        """Steps, each to be run in a transaction. One of them gives the finding."""
+        rows = self._rows
+        row = rows.find(name)
+        signature = self.look(name)[0]
+        if row and row.listed == signature and (row.indexed == signature or not with_text):
+            yield Finding(name, signature, row.card.id, row.card)
+            return
+        deletions = self._deletions_of(name)
+        reading = read_place(self._medium.key, Place.of_session(self._medium.folders, name))
+        signature = signature_of(reading.listing, deletions.count)
+        session_id = reading.stream or (row.card.id if row else "")
+        if not session_id or not self.vault_is_present():
+            return
+        entries = sieve(reading.entries, deletions)
+        assembly = assemble(session_id, reading, entries, deletions)
+        if assembly.needs_scrub:
+            self._scrub(session_id)
+        if assembly.session is None:
+            yield self._without_session(name, signature, session_id, row, deletions)
+            return
+        session, indexed = assembly.session, rows.kinds(row.number) if row else {}
+        wanted = _wanted_kinds(session, entries)
+        deleted = deletions.dropped | deletions.erased
+        missing = {key for key, kind in indexed.items() if kind != "summary" and key not in entries} - deleted
+        number, card = rows.put_card(name, card_of(session), signature, len(missing))
+        outdated = [key for key, kind in indexed.items() if wanted.get(key) != kind and key not in missing]
+        rows.remove(number, outdated, for_good=bool(deletions.count))
+        new = [entries[key] for key, kind in wanted.items() if indexed.get(key) != kind] if with_text else []
+        for start in range(0, len(new), _ENTRIES_PER_STEP):
+            if start:
+                yield Finding(name, signature, session_id, card) if start == _ENTRIES_PER_STEP else None
+                if (now := rows.find(name)) is None or now.listed != signature:
+                    return  # Another process has indexed a later state, in which these may be erased.
+            rows.add(number, new[start : start + _ENTRIES_PER_STEP])
+        if with_text:
+            rows.mark_indexed(number, signature, glance_of(session))
+        yield Finding(name, signature, session_id, card)
+
+    def _without_session(
+        self, name: str, signature: str, session_id: str, row: Row | None, deletions: Deletions
+    ) -> Finding | None:
+        rows = self._rows
+        if deletions.whole_chat:
+            if row:
+                rows.remove_session(row.number)
+            return Finding(name, signature, session_id, None)
+        if row is None:
+            return None
+        # A missing file is never a deletion: the row stays, and says so.
+        rows.remove(row.number, deletions.erased, for_good=True)
+        number, card = rows.put_card(name, row.card, signature, max(1, len(rows.kinds(row.number))))
+        rows.mark_indexed(number, signature, None)
+        return Finding(name, signature, session_id, card)
+
+
+def _affects_summaries(event: object) -> bool:
+    return isinstance(event, Summary) or getattr(event, "key", "").startswith(fields.UNDONE_SUMMARY.prefix)
+
+
+def _wanted_kinds(session: Session, entries: Entries) -> dict[str, str]:
+    in_force = {summary.id for summary in session.summaries}
+    kinds = {event_id: kind_of(entry) for event_id, entry in entries.items()}
+    return {event_id: kind for event_id, kind in kinds.items() if kind and (kind != "summary" or event_id in in_force)}

@@ -1,0 +1,119 @@
+"""Changing the index's rows. The caller opens the transactions."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import apsw
+import msgspec
+
+from chatdesk.session.card import Card, Glance
+from chatdesk.session.events import Message, Summary
+from chatdesk.vault.index.database import Link
+from chatdesk.vault.index.reader import Ends, decode_card
+from chatdesk.vault.index.words import searchable, text_of
+from chatdesk.vault.logfile import Entry
+
+_TITLE_EVENT = ""
+_FORGET_WORDS = "forget words"
+
+
+class Row(NamedTuple):
+    number: int
+    listed: str
+    indexed: str
+    missing: int
+    card: Card
+
+
+def kind_of(entry: Entry) -> str | None:
+    """None for an event that the index does not hold."""
+    if isinstance(entry.event, Message):
+        return "erased" if entry.event.erased else "message"
+    return "summary" if isinstance(entry.event, Summary) and not entry.event.erased else None
+
+
+class Rows:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    @property
+    def db(self) -> apsw.Connection:
+        return self._link.db
+
+    def find(self, name: str) -> Row | None:
+        row = self.db.execute("SELECT number, listed, indexed, missing, card FROM sessions WHERE name = ?", (name,)).get
+        return Row(row[0], row[1], row[2], row[3], decode_card(row[4])) if row else None
+
+    def signatures(self) -> dict[str, tuple[str, bool]]:
+        """By folder name: the card's signature, and whether the text is indexed as well."""
+        rows = self.db.execute("SELECT name, listed, listed = indexed FROM sessions")
+        return {name: (listed, bool(whole)) for name, listed, whole in rows}
+
+    def put_card(self, name: str, card: Card, signature: str, missing: int) -> tuple[int, Card]:
+        card = msgspec.structs.replace(card, incomplete=True) if missing else card
+        number: int = self.db.execute(
+            """INSERT INTO sessions (name, id, listed, missing, card) VALUES (?1, ?2, ?3, ?4, ?5)
+               ON CONFLICT (name) DO UPDATE SET listed = ?3, missing = ?4, card = ?5 RETURNING number""",
+            (name, card.id, signature, missing, msgspec.json.encode(card)),
+        ).get
+        self._put_title(number, card)
+        return number, card
+
+    def mark_indexed(self, number: int, signature: str, glance: Glance | None) -> None:
+        self.db.execute("UPDATE sessions SET indexed = ? WHERE number = ?", (signature, number))
+        if glance:
+            first, latest = ([message.id for message in end] for end in (glance.first, glance.latest))
+            ends = Ends(first, latest, glance.summary, glance.archived_count)
+            self.db.execute("REPLACE INTO ends VALUES (?, ?)", (number, msgspec.json.encode(ends)))
+
+    def kinds(self, number: int) -> dict[str, str]:
+        """The kind of each of a session's indexed events, by id."""
+        return dict(self.db.execute("SELECT event, kind FROM entries WHERE session = ? AND event != ''", (number,)))
+
+    def add(self, number: int, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            event = entry.event
+            if isinstance(event, Message | Summary) and (kind := kind_of(entry)):
+                role = event.role if isinstance(event, Message) else ""
+                self._insert(
+                    (number, event.id, kind, role, event.model, event.at, bytes(entry.encoded)), text_of(event)
+                )
+
+    def remove(self, number: int, event_ids: Iterable[str], *, for_good: bool) -> None:
+        for event_id in event_ids:
+            query = "DELETE FROM entries WHERE session = ? AND event = ? RETURNING number"
+            if (entry := self.db.execute(query, (number, event_id)).get) is not None:
+                self.db.execute("DELETE FROM words WHERE rowid = ?", (entry,))
+                if for_good:
+                    self.db.execute("REPLACE INTO chores VALUES (?)", (_FORGET_WORDS,))
+
+    def remove_session(self, number: int) -> None:
+        self.remove(number, [_TITLE_EVENT, *self.kinds(number)], for_good=True)
+        self.db.execute("DELETE FROM ends WHERE session = ?; DELETE FROM sessions WHERE number = ?", (number, number))
+
+    def has_words_to_forget(self) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM chores WHERE name = ?", (_FORGET_WORDS,)).get)
+
+    def forget_some_words(self, *, first: bool) -> bool:
+        """Deleted rows' words stay in the full-text table until it is merged whole. Returns whether that is done."""
+        before = self.db.total_changes()
+        self.db.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (-200 if first else 200,))
+        if self.db.total_changes() - before > 1:
+            return False
+        with self.db:
+            self.db.execute("INSERT INTO words (words) VALUES ('optimize')")
+            self.db.execute("DELETE FROM chores WHERE name = ?", (_FORGET_WORDS,))
+        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        return True
+
+    def _put_title(self, number: int, card: Card) -> None:
+        title = card.title.encode()
+        if self.db.execute("SELECT body FROM entries WHERE session = ? AND event = ''", (number,)).get != title:
+            self.remove(number, [_TITLE_EVENT], for_good=False)
+            self._insert((number, _TITLE_EVENT, "title", "", "", card.updated_at, title), card.title)
+
+    def _insert(self, values: tuple[int, str, str, str, str, float, bytes], text: str) -> None:
+        db = self.db
+        db.execute("INSERT OR IGNORE INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)
+        if db.changes():
+            db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (db.last_insert_rowid(), searchable(text)))

@@ -1,0 +1,126 @@
+"""What the index has yet to do, and the order in which it does it."""
+
+import time
+from collections.abc import Generator, Iterable, Sequence
+
+from chatdesk.vault.changes import Change
+from chatdesk.vault.index.reconciler import Finding, Reconciler
+from chatdesk.vault.index.rows import Rows
+
+_SLICE_SECONDS = 0.03  # One transaction. A search, or another process that wants to write, waits at most about this.
+
+_Steps = Generator[Finding | None, None, None]
+
+
+class Work:
+    """In order: sessions that were just written, then every row of the sidebar, then the remaining text."""
+
+    def __init__(self, rows: Rows, reconciler: Reconciler) -> None:
+        self._rows, self._reconciler = rows, reconciler
+        self._urgent: dict[str, _Steps] = {}
+        self._sweep: _Steps | None = None
+        self._backlog: dict[str, _Steps | None] = {}
+        self._backlog_done = 0
+        self._forgetting: bool | None = None  # None when there are no words to forget, else whether it has begun.
+        self.announced: dict[str, str] = {}  # The signature that listeners last heard of, by folder name.
+
+    @property
+    def has_urgent(self) -> bool:
+        return bool(self._urgent)
+
+    @property
+    def is_sweeping(self) -> bool:
+        return self._sweep is not None
+
+    @property
+    def has_text_to_index(self) -> bool:
+        return bool(self._urgent or self._sweep or self._backlog)
+
+    @property
+    def has_words_to_forget(self) -> bool:
+        return self._forgetting is not None
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        return self._backlog_done, self._backlog_done + len(self._backlog)
+
+    def take(self, changes: Sequence[Change]) -> None:
+        with self._rows.db:
+            for change in changes:
+                self.announced[change.name] = change.after
+                underway = change.name in self._urgent or change.name in self._backlog
+                if change.bulk and change.name not in self._urgent:
+                    self._backlog[change.name] = None
+                elif underway or not self._reconciler.apply(change):
+                    self.announced.pop(change.name)  # Rereading may find more, such as missing files.
+                    self.refresh([change.name])
+
+    def refresh(self, names: Iterable[str]) -> None:
+        """Starts over on each, so that steps made from an older state never follow newer ones."""
+        for name in names:
+            self._backlog.pop(name, None)
+            self._urgent[name] = self._reconciler.refresh(name)
+
+    def start_sweep(self) -> None:
+        self._sweep = self._sweep_steps()
+
+    def start_over(self) -> None:
+        self._urgent, self._backlog, self._backlog_done, self._forgetting = {}, {}, 0, None
+        self.start_sweep()
+
+    def advance(self, *, closing: bool = False) -> list[Finding]:
+        """Do one slice. When `closing`, what the next sweep would find anyway is left for it."""
+        findings: list[Finding] = []
+        if self._urgent or (self.has_text_to_index and not closing):
+            deadline = time.monotonic() + _SLICE_SECONDS
+            with self._rows.db:
+                while time.monotonic() < deadline and (self._urgent or (self.has_text_to_index and not closing)):
+                    if finding := self._step():
+                        findings.append(finding)
+            if self._forgetting is None and self._rows.has_words_to_forget():
+                self._forgetting = False
+        elif self._forgetting is not None:
+            self._forgetting = None if self._rows.forget_some_words(first=not self._forgetting) else True
+        if not self._backlog and not self._sweep:
+            self._backlog_done = 0
+        return findings
+
+    def _step(self) -> Finding | None:
+        if self._urgent:
+            name, steps = next(iter(self._urgent.items()))
+            try:
+                return next(steps)
+            except StopIteration:
+                del self._urgent[name]
+        elif self._sweep:
+            try:
+                return next(self._sweep)
+            except StopIteration:
+                self._sweep = None
+        else:
+            name = next(iter(self._backlog))
+            steps = self._backlog[name] = self._backlog[name] or self._reconciler.refresh(name)
+            try:
+                return next(steps)
+            except StopIteration:
+                del self._backlog[name]
+                self._backlog_done += 1
+        return None
+
+    def _sweep_steps(self) -> _Steps:
+        reconciler = self._reconciler
+        if not reconciler.vault_is_present():
+            return
+        known, archived = self._rows.signatures(), reconciler.archived_names()
+        stale = []
+        for name in reconciler.names_on_disk() | known.keys():
+            listed, whole = known.get(name, ("", False))
+            signature, changed = reconciler.look(name, may_have_archive=name in archived)
+            if self.announced.setdefault(name, listed) != signature or signature != listed or not whole:
+                stale.append((changed, name))
+            yield None
+        # Rows newest first, as the sidebar shows them. Text oldest first, since search takes high numbers for recent.
+        stale.sort()
+        self._backlog = {name: None for _, name in stale} | self._backlog
+        for _, name in reversed(stale):
+            yield from reconciler.refresh(name, with_text=False)

@@ -1,0 +1,96 @@
+"""The operating system's keyring, and only that: never one of the `keyring` package's plaintext or null fallbacks."""
+
+import importlib
+import os
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from chatdesk.vault.errors import KeyringHangsError, KeyringLockedError, KeyringRefusedError, KeyringUnavailableError
+
+if TYPE_CHECKING:
+    from keyring.backend import KeyringBackend
+
+T = TypeVar("T")
+SERVICE = "chatdesk"
+PATIENCE_SECONDS = 45.0  # Long enough to type the keyring's own password into its prompt.
+
+if sys.platform == "darwin":
+    _BACKENDS = {"keyring.backends.macOS.Keyring": "macOS Keychain"}
+elif sys.platform == "win32":
+    _BACKENDS = {"keyring.backends.Windows.WinVaultKeyring": "Windows Credential Manager"}
+else:
+    _BACKENDS = {
+        "keyring.backends.SecretService.Keyring": "Secret Service",
+        "keyring.backends.kwallet.DBusKeyring": "KWallet",
+    }
+
+
+class Keychain(Protocol):
+    """Every method blocks, and raises a `KeyringError` that says which way the keyring failed."""
+
+    def name(self) -> str: ...
+    def get(self, entry: str) -> str | None: ...
+    def set(self, entry: str, secret: str) -> None: ...
+    def delete(self, entry: str) -> None: ...
+
+
+class SystemKeychain:
+    def __init__(self, patience: float = PATIENCE_SECONDS) -> None:
+        self._patience = patience
+        self._found: tuple[KeyringBackend, str] | None = None
+
+    def name(self) -> str:
+        return self._call(lambda _: self._backend()[1])
+
+    def get(self, entry: str) -> str | None:
+        return self._call(lambda backend: backend.get_password(SERVICE, entry))
+
+    def set(self, entry: str, secret: str) -> None:
+        self._call(lambda backend: backend.set_password(SERVICE, entry, secret))
+
+    def delete(self, entry: str) -> None:
+        if self.get(entry) is not None:
+            self._call(lambda backend: backend.delete_password(SERVICE, entry))
+
+    def _call(self, operation: "Callable[[KeyringBackend], T]") -> T:
+        # A daemon thread, since a keyring that hangs can be neither cancelled nor waited for at exit.
+        outcome: Future[T] = Future()
+        threading.Thread(target=self._attempt, args=(operation, outcome), name="keyring", daemon=True).start()
+        try:
+            return outcome.result(self._patience)
+        except TimeoutError:
+            raise KeyringHangsError("The system keyring isn't answering. Look for its prompt, then retry.") from None
+
+    def _attempt(self, operation: "Callable[[KeyringBackend], T]", outcome: Future[T]) -> None:
+        from keyring.errors import InitError, KeyringLocked
+
+        try:
+            outcome.set_result(operation(self._backend()[0]))
+        except KeyringUnavailableError as error:
+            outcome.set_exception(error)
+        except KeyringLocked:
+            outcome.set_exception(KeyringLockedError("The system keyring is locked. Unlock it, then retry."))
+        except InitError:
+            outcome.set_exception(KeyringUnavailableError("The system keyring isn't set up. Set it up, then retry."))
+        except Exception as error:  # Each backend has errors of its own, and their text may quote the secret.
+            reason = f"The system keyring refused ({type(error).__name__}). Allow chatdesk to use it, then retry."
+            outcome.set_exception(KeyringRefusedError(reason))
+
+    def _backend(self) -> "tuple[KeyringBackend, str]":
+        if self._found is None:
+            self._found = _find_backend()
+        return self._found
+
+
+def _find_backend() -> "tuple[KeyringBackend, str]":
+    chosen = os.environ.get("PYTHON_KEYRING_BACKEND")  # It can narrow the choice, or switch the keyring off.
+    for path, name in _BACKENDS.items():
+        if not chosen or chosen == path:
+            module, _, attribute = path.rpartition(".")
+            backend = getattr(importlib.import_module(module), attribute)
+            if backend.viable:
+                return backend(), name
+    raise KeyringUnavailableError("No system keyring is available. Start one, then retry.")

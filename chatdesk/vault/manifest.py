@@ -1,0 +1,46 @@
+"""vault.json, and telling a first run from a vault in trouble."""
+
+import msgspec
+
+from chatdesk.vault.disk import Disk, names_in
+from chatdesk.vault.errors import NewerFormatError
+from chatdesk.vault.folders import Folders
+from chatdesk.vault.sealing import FORMAT_VERSION, MasterKey
+from chatdesk.vault.slots import read_slots
+
+
+class Manifest(msgspec.Struct):
+    format: int
+    id: str = ""
+
+
+def read_manifest(folders: Folders) -> Manifest | None:
+    try:
+        return msgspec.json.decode(folders.manifest.read_bytes(), type=Manifest)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return None
+
+
+def manifest_for(key: MasterKey) -> Manifest:
+    """It follows from the key, so that a lost one is written again the same on any computer."""
+    return Manifest(FORMAT_VERSION, key.name_for("\0vault"))
+
+
+def write_manifest(disk: Disk, folders: Folders, key: MasterKey) -> None:
+    disk.publish(folders.manifest, [msgspec.json.format(msgspec.json.encode(manifest_for(key))) + b"\n"])
+
+
+def refuse_newer_format(folders: Folders) -> None:
+    manifest = read_manifest(folders)
+    version = manifest.format if manifest else min((slot.format for slot in read_slots(folders.keys)), default=0)
+    if version > FORMAT_VERSION:
+        raise NewerFormatError(
+            f"These chats were saved by a newer chatdesk (format {version}; this one reads {FORMAT_VERSION}). "
+            "Update chatdesk to open them. Nothing was changed."
+        )
+
+
+def has_vault_data(folders: Folders) -> bool:
+    """Any trace of a vault counts. A key is only ever made where there is none."""
+    holders = (folders.keys, folders.sessions, folders.archive, folders.library, folders.blobs, folders.tombstones)
+    return folders.manifest.exists() or any(not name.startswith(".") for held in holders for name in names_in(held))

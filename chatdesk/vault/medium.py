@@ -1,0 +1,22 @@
+"""What every part of an unlocked vault needs in order to read and write."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from chatdesk.vault.disk import Disk
+from chatdesk.vault.folders import Folders
+from chatdesk.vault.locks import HomeLock, Writers
+from chatdesk.vault.sealing import MasterKey
+
+
+@dataclass(frozen=True)
+class Medium:
+    folders: Folders
+    disk: Disk
+    key: MasterKey
+    lock: HomeLock
+    writers: Writers
+
+    @classmethod
+    def of(cls, folders: Folders, key: MasterKey, disk: Disk) -> Self:
+        return cls(folders, disk, key, HomeLock(folders.state), Writers(disk, key, folders.state))

@@ -1,0 +1,33 @@
+"""Opening a vault."""
+
+import os
+
+from chatdesk.vault.disk import Disk
+from chatdesk.vault.folders import Folders
+from chatdesk.vault.keychain import Keychain, SystemKeychain
+from chatdesk.vault.medium import Medium
+from chatdesk.vault.passphrases import DEFAULT_COST, Cost
+from chatdesk.vault.service import VaultService
+from chatdesk.vault.unlocking import obtain_key
+
+PASSPHRASE_VARIABLE = "CHATDESK_PASSPHRASE"
+
+
+def open_vault(
+    folders: Folders,
+    passphrase: str | None = None,
+    create: bool = True,
+    *,
+    hold_failed_writes: bool = False,
+    keychain: Keychain | None = None,
+    disk: Disk | None = None,
+    cost: Cost = DEFAULT_COST,
+) -> VaultService:
+    """Blocks on the keyring or on Argon2id. `passphrase` may be a recovery code, and defaults to the environment's.
+
+    A window passes `hold_failed_writes`, and calls `watch` on the result once it has painted.
+    """
+    disk = disk or Disk()
+    typed = passphrase or os.environ.get(PASSPHRASE_VARIABLE)
+    key = obtain_key(folders, disk, keychain or SystemKeychain(), typed, create=create, cost=cost)
+    return VaultService(Medium.of(folders, key, disk), hold_failed_writes=hold_failed_writes)

@@ -1,0 +1,157 @@
+"""An unlocked vault, for one thread at a time. `VaultService` gives it a thread of its own."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterable, Iterator
+
+from chatdesk.errors import NotFoundError
+from chatdesk.session.events import Message
+from chatdesk.session.session import Session
+from chatdesk.vault.blobs import Blobs
+from chatdesk.vault.changes import Change
+from chatdesk.vault.disk import names_in
+from chatdesk.vault.eraser import Eraser
+from chatdesk.vault.errors import VaultError
+from chatdesk.vault.journals import Journals
+from chatdesk.vault.library import LIBRARY_STREAM, LibraryStore
+from chatdesk.vault.local import LocalValues, SealedCache
+from chatdesk.vault.medium import Medium
+from chatdesk.vault.outbox import Outbox
+from chatdesk.vault.replies import Replies
+from chatdesk.vault.sessions import SessionStore
+from chatdesk.vault.stream import Stream
+from chatdesk.vault.temporary import TemporaryChats
+from chatdesk.vault.tombstones import TOMBSTONES_STREAM, Tombstones
+from chatdesk.vault.ways_in import WaysIn
+
+_log = logging.getLogger(__name__)
+
+
+class Store:
+    def __init__(
+        self, medium: Medium, *, hold_failed_writes: bool = False, count_missing: Callable[[str], int] = lambda _: 0
+    ) -> None:
+        temporary = TemporaryChats()
+        self.medium = medium
+        self.ways_in = WaysIn(medium.folders, medium.disk, medium.key)
+        self.outbox = Outbox(medium, holding=hold_failed_writes)
+        self.tombstones = Tombstones(medium)
+        self.library = LibraryStore(medium, self.outbox)
+        self.blobs = Blobs(medium, temporary)
+        self.local = LocalValues(medium, temporary)
+        self.cache = SealedCache(medium, temporary)
+        self.replies = Replies(medium, temporary)
+        self._journals = Journals(medium, self.tombstones)
+        self._eraser = Eraser(medium, self._journals, self.tombstones, temporary, self.blobs, self.local, self.cache)
+        self.sessions = SessionStore(
+            medium.folders, self._journals, self._eraser, self.outbox, temporary, count_missing
+        )
+
+    def recover(self) -> None:
+        """Take in what ended processes left behind. A fault postpones that, and never keeps the vault shut."""
+        with self.medium.lock.held():
+            self.tombstones.catch_up()
+            self.tombstones.fresh.clear()  # `catch_up` finds the few that still need carrying out.
+            _ = self.library.current
+            with _postponed_on_fault():
+                for stream_id, entries in self.outbox.left_behind():
+                    if stream_id == LIBRARY_STREAM:
+                        self.library.absorb(entries)
+                    elif stream_id == TOMBSTONES_STREAM:
+                        self.tombstones.add(entries)
+                    else:
+                        self.sessions.absorb(stream_id, entries)
+            with _postponed_on_fault():
+                for session_id, reply in self.replies.left_behind():
+                    self._save_interrupted(session_id, reply)
+
+    def catch_up(self, names: set[str] | None = None) -> None:
+        """Act on files that came or went from outside: in the session folders with these names, or in any."""
+        with self.medium.lock.held():
+            self.tombstones.catch_up()
+            _ = self.library.current
+            buried = self.tombstones.session_ids
+            if names is None:
+                # Files of deleted chats are found by the index's sweep. These are the leftovers that it cannot see.
+                names = set(names_in(self.medium.folders.blobs)) & buried.keys()
+                names = {name for name in names if self._has_buried_blobs(buried[name], name)}
+                in_hand = self._journals.in_hand()
+            else:
+                in_hand = self._journals.in_hand(names)
+            fresh, self.tombstones.fresh = self.tombstones.fresh, set()
+            self.finish_deletions(fresh | {buried[name] for name in names if name in buried})
+            for session_id in in_hand:
+                with self._journals.locked(session_id) as journal:
+                    if journal.stream.has_changed():
+                        journal.reread()  # Writes this process's events again if their file has vanished.
+
+    def finish_deletions(self, session_ids: Iterable[str]) -> None:
+        for session_id in session_ids:
+            with _postponed_on_fault():
+                self._eraser.carry_out(session_id)
+
+    @property
+    def has_unsaved(self) -> bool:
+        return any(stream.unsaved for stream in self._streams())
+
+    def save_unsaved(self) -> None:
+        """Try again to write whatever is held. The reason for a failure is left in `outbox.error`."""
+        try:
+            with self.medium.lock.held():
+                _ = self.library.current
+                self.library.stream.save_unsaved()
+                self.tombstones.stream.save_unsaved()
+                for session_id in [stream.id for stream in self._journals.streams() if stream.unsaved]:
+                    with self._journals.locked(session_id) as journal:
+                        journal.reread()
+                        journal.stream.save_unsaved()
+                        self._journals.changes.append(journal.change())
+        except OSError as error:
+            self.outbox.failed(error)
+
+    def settle(self) -> list[Change]:
+        """Call after each piece of work. Returns what it changed."""
+        if self.outbox.error or self.has_unsaved:
+            self.outbox.mirror(self._streams())
+        changes, self._journals.changes = self._journals.changes, []
+        return changes
+
+    def close(self) -> list[Change]:
+        try:
+            if self.has_unsaved:
+                self.save_unsaved()
+            self._journals.close()
+            with self.medium.lock.held():
+                self.library.stream.close()
+                self.tombstones.stream.close()
+                self.library.merge_if_crowded()
+                if self.tombstones.stream.is_crowded():
+                    with _postponed_on_fault():
+                        self.tombstones.stream.merge()
+            return self.settle()
+        finally:
+            self.medium.writers.close()
+
+    def _streams(self) -> list[Stream]:
+        return [self.library.stream, self.tombstones.stream, *self._journals.streams()]
+
+    def _has_buried_blobs(self, session_id: str, name: str) -> bool:
+        return any(self.blobs.has(session_id, blob) for blob in self.tombstones.of(name).blobs)
+
+    def _save_interrupted(self, session_id: str, reply: Message) -> None:
+        def drafts(session: Session) -> list[Message]:
+            return [] if reply.id in session.tree.by_id else [reply]
+
+        try:
+            self.sessions.commit_with(session_id, drafts)
+        except NotFoundError:
+            if not self.sessions.was_purged(session_id):
+                self.sessions.absorb(session_id, [reply])  # Its prompt is lost or elsewhere. Keep the words anyway.
+
+
+@contextlib.contextmanager
+def _postponed_on_fault() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, VaultError) as error:
+        _log.warning("Housekeeping was postponed: %s", type(error).__name__)

@@ -1,0 +1,33 @@
+"""Chats that live in memory only."""
+
+from dataclasses import dataclass, field
+
+from chatdesk.session.deletions import Deletions
+from chatdesk.session.session import Session
+from chatdesk.vault.reading import Entries
+from chatdesk.vault.tombstones import sieve
+
+
+@dataclass
+class TemporaryChat:
+    session: Session
+    entries: Entries = field(default_factory=dict)
+    blobs: dict[str, bytes] = field(default_factory=dict)
+    local: dict[str, bytes] = field(default_factory=dict)
+
+    def erase(self, event_ids: frozenset[str]) -> None:
+        self.entries = sieve(self.entries, Deletions(count=1, erased=event_ids))
+        self.session = Session(self.session.id, [entry.event for entry in self.entries.values()])
+
+
+class TemporaryChats:
+    """An id stays temporary after its chat is discarded, so that a late write cannot reach the disk."""
+
+    def __init__(self) -> None:
+        self._chats: dict[str, TemporaryChat] = {}
+
+    def start(self, session_id: str) -> None:
+        self._chats[session_id] = TemporaryChat(Session(session_id))
+
+    def get(self, session_id: str) -> TemporaryChat | None:
+        return self._chats.get(session_id)

@@ -1,0 +1,118 @@
+"""Getting the master key: from the keyring, from what the user typed, or by making the vault."""
+
+import contextlib
+
+from chatdesk.vault.disk import Disk
+from chatdesk.vault.errors import (
+    KeyFilesLostError,
+    KeyringEntryMissingError,
+    KeyringEntryWrongError,
+    KeyringError,
+    NewPassphraseNeededError,
+    NoVaultError,
+    PassphraseNeededError,
+    SaveError,
+    VaultMissingError,
+    WrongPassphraseError,
+)
+from chatdesk.vault.folders import Folders
+from chatdesk.vault.keychain import Keychain
+from chatdesk.vault.locks import HomeLock
+from chatdesk.vault.manifest import has_vault_data, manifest_for, read_manifest, refuse_newer_format, write_manifest
+from chatdesk.vault.passphrases import DEFAULT_COST, Cost, looks_like_recovery_code, recovery_secret
+from chatdesk.vault.sealing import MasterKey
+from chatdesk.vault.slots import KEYRING, PASSPHRASE, RECOVERY, Slot, read_slots, unwrap_typed
+from chatdesk.vault.ways_in import WaysIn, asks_for_passphrase, home_digest, keyring_entry
+
+
+def obtain_key(
+    folders: Folders, disk: Disk, keychain: Keychain, typed: str | None, *, create: bool, cost: Cost = DEFAULT_COST
+) -> MasterKey:
+    """`typed` is a passphrase or a recovery code. Nothing on disk changes unless the key is obtained."""
+    if not has_vault_data(folders):
+        if folders.is_relocated:
+            raise VaultMissingError(
+                f"Your chats are kept in {folders.vault}, which is missing or empty. "
+                "Reconnect that drive or folder, then retry."
+            )
+        if not create:
+            raise NoVaultError(
+                f"There are no chats in {folders.vault} yet. Start one with `chatdesk` or `chatdesk ask`."
+            )
+        if key := _create(folders, disk, keychain, typed, cost):
+            return key
+    refuse_newer_format(folders)
+    slots = read_slots(folders.keys)
+    if not slots:
+        raise KeyFilesLostError(
+            f"The key files in {folders.keys} are missing or damaged, so your chats can't be opened. "
+            "Put that folder back from a copy, or restore a backup. Nothing was changed."
+        )
+    # A passphrase in the environment must not shut out a vault that has none and that the keyring opens.
+    if typed and (looks_like_recovery_code(typed) or any(slot.kind == PASSPHRASE for slot in slots)):
+        key, slot = _from_typed(slots, typed)
+    else:
+        key, slot = _from_keyring(folders, keychain, slots)
+    with contextlib.suppress(OSError, SaveError, KeyringError):  # A read-only vault still opens.
+        _repair(folders, disk, keychain, key, slot)
+    return key
+
+
+def _create(folders: Folders, disk: Disk, keychain: Keychain, passphrase: str | None, cost: Cost) -> MasterKey | None:
+    """None if another process has made the vault meanwhile."""
+    try:
+        disk.ensure_folder(folders.state)
+        with HomeLock(folders.state).held():
+            if has_vault_data(folders):
+                return None
+            key = MasterKey.generate()
+            ways_in = WaysIn(folders, disk, key)
+            if passphrase:
+                ways_in.set_passphrase(passphrase, cost)
+            else:
+                ways_in.add_keyring(keychain)
+            write_manifest(disk, folders, key)
+    except KeyringError as error:
+        raise NewPassphraseNeededError(f"{error} Or choose a passphrase to protect your chats.") from error
+    except OSError as error:
+        raise SaveError(error) from error
+    return key
+
+
+def _from_typed(slots: list[Slot], typed: str) -> tuple[MasterKey, Slot]:
+    if opened := unwrap_typed(slots, typed):
+        return opened
+    if recovery_secret(typed):
+        replaced = "was replaced by a newer one, or " if any(slot.kind == RECOVERY for slot in slots) else ""
+        raise WrongPassphraseError(f"That recovery code {replaced}belongs to other chats. Try another.")
+    if looks_like_recovery_code(typed):
+        raise WrongPassphraseError("That recovery code has a typing error. Check each character and try again.")
+    raise WrongPassphraseError("That passphrase is wrong. Try again, or use your recovery code.")
+
+
+def _from_keyring(folders: Folders, keychain: Keychain, slots: list[Slot]) -> tuple[MasterKey, Slot]:
+    candidates = [slot for slot in slots if slot.kind == KEYRING]
+    if not candidates or (asks_for_passphrase(folders) and len(candidates) < len(slots)):
+        raise PassphraseNeededError("Your chats are protected by a passphrase. Enter it, or set CHATDESK_PASSPHRASE.")
+    found_entry = False
+    # Another home's entry is tried too, or moving the folder would lock its owner out.
+    for slot in sorted(candidates, key=lambda slot: slot.home != home_digest(folders)):
+        if (stored := keychain.get(keyring_entry(slot))) is not None:
+            found_entry = True
+            with contextlib.suppress(ValueError):
+                if key := slot.unwrap(bytes.fromhex(stored)):
+                    return key, slot
+    advice = "Use your passphrase or recovery code, or restore the keyring and retry."
+    if found_entry:
+        raise KeyringEntryWrongError(f"The key in the system keyring has changed and no longer fits. {advice}")
+    raise KeyringEntryMissingError(f"The system keyring has no key for these chats. {advice}")
+
+
+def _repair(folders: Folders, disk: Disk, keychain: Keychain, key: MasterKey, proven: Slot) -> None:
+    ways_in = WaysIn(folders, disk, key)
+    disk.ensure_folder(folders.state)
+    ways_in.store(proven)
+    if read_manifest(folders) != manifest_for(key):
+        write_manifest(disk, folders, key)
+    if proven.kind == KEYRING and proven.home != home_digest(folders):
+        ways_in.add_keyring(keychain)  # A copy gets an entry of its own, so that neither can remove the other's.

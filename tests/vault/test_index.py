@@ -1,0 +1,77 @@
+import queue
+import shutil
+
+import pytest
+
+from chatdesk.session.card import glance_of
+from chatdesk.session.events import Summary
+from chatdesk.vault.index.indexer import Freshness
+from chatdesk.vault.notices import SessionsChanged
+from tests.support.vaults import add_turns, load, open_test_vault
+
+
+def count_matches(service, word, freshness=Freshness.WRITES):
+    query = "SELECT count(*) FROM words WHERE words MATCH ?"
+    return service.query(lambda index: index.db.execute(query, (word,)).get, freshness).result()
+
+
+def test_a_glance_matches_the_session_as_it_grows(service):
+    saved = add_turns(service, "a", *map(str, range(100)))
+    for step in (lambda store: None, lambda store: store.sessions.commit("a", [Summary(id="s", upto=saved[9].id)])):
+        service.call(step)
+        assert service.query(lambda index: index.glance("a")).result() == glance_of(load(service, "a"))
+
+
+@pytest.mark.parametrize("harm", ["lost", "garbage", "cut", "page"])
+def test_a_lost_or_broken_index_is_rebuilt(vault_home, harm):
+    with open_test_vault(vault_home) as service:
+        for name in "abc":
+            add_turns(service, name, f"title {name}", "walrus")
+    (path,) = (vault_home / "cache").glob("*.db")
+    data = path.read_bytes()
+    if harm == "lost":
+        shutil.rmtree(path.parent)
+    else:
+        path.write_bytes({"garbage": b"x" * 9000, "cut": data[:5000], "page": data[:4096] + bytes(len(data))}[harm])
+    with open_test_vault(vault_home) as service:
+        assert count_matches(service, "walrus", Freshness.TEXT) == 3
+        assert [card.id for card in service.query(lambda index: index.cards()).result()] == list("cba")
+
+
+def test_chats_are_listed_when_the_cache_cannot_be_written(vault_home):
+    vault_home.mkdir()
+    (vault_home / "cache").write_text("a file where the folder should be")
+    with open_test_vault(vault_home) as service:
+        add_turns(service, "a", "one", "walrus")
+        assert count_matches(service, "walrus", Freshness.TEXT) == 1
+
+
+@pytest.mark.parametrize("whole_chat", [False, True])
+def test_deleted_words_leave_the_index_altogether(vault_home, whole_chat):
+    def raw_blocks(index):
+        blocks = index.db.execute("SELECT block FROM words_data UNION ALL SELECT body FROM entries")
+        return b"".join(block for (block,) in blocks)
+
+    with open_test_vault(vault_home) as service:
+        secret, _ = add_turns(service, "a", "zyzzyva", "reply")
+        add_turns(service, "b", "kept")
+        assert b"zyzzyva" in service.query(raw_blocks).result()
+        service.call(lambda store: store.sessions.purge("a") if whole_chat else store.sessions.erase("a", [secret.id]))
+    with open_test_vault(vault_home) as service:
+        blocks = service.query(raw_blocks).result()
+    assert b"kept" in blocks and b"zyzzyva" not in blocks
+
+
+def test_a_watching_service_hears_of_another_process_s_writes(service, vault_home):
+    notices = queue.SimpleQueue()
+    service.subscribe(lambda notice: isinstance(notice, SessionsChanged) and notices.put(notice))
+    service.watch()
+    with open_test_vault(vault_home) as script:
+        for count in (1, 2):
+            add_turns(script, "a", "more")
+            while [card.message_count for card in notices.get(timeout=30).cards] != [count]:
+                pass
+        script.call(lambda store: store.sessions.purge("a"))
+    while not (notice := notices.get(timeout=30)).gone:
+        pass
+    assert (notice.gone, notice.external) == (("a",), True)
