@@ -7,6 +7,7 @@ from chatdesk.session import events
 from chatdesk.session.events import Message, Part
 from chatdesk.session.titles import one_line
 
+EXPORT_MARK = "<!-- chatdesk {} -->"  # Above each heading of an export, so that it can be imported again.
 _SPEAKERS = {events.USER: "You", events.ASSISTANT: "Assistant", events.TOOL: "Tool", events.NOTE: "Note"}
 _ENDINGS = {
     events.CUT_SHORT: "This reply was cut short.",

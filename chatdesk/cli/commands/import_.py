@@ -1,0 +1,102 @@
+"""chatdesk import"""
+
+import contextlib
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from chatdesk.cli import terminal
+from chatdesk.cli.commands._sealed_files import VARIABLE, file_passphrase
+from chatdesk.cli.opening import opened_vault
+from chatdesk.cli.output import ProgressLine, note, print_json, print_text
+from chatdesk.session.titles import one_line
+
+if TYPE_CHECKING:
+    from chatdesk.exchange.report import Report
+    from chatdesk.exchange.sealed import Passphrases
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False), metavar="PATH...")
+@click.option("--dry-run", is_flag=True, help="Show what was found, and import nothing.")
+@click.option("--copies", is_flag=True, help="Bring back chats that were deleted forever, as copies.")
+@click.option("--undo", is_flag=True, help="Move the last import's chats to the trash, except those continued since.")
+@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON, with the chats' ids.")
+def command(paths: tuple[Path, ...], dry_run: bool, copies: bool, undo: bool, as_json: bool) -> None:
+    """Import chats from files, zips or folders.
+
+    Reads ChatGPT, Claude, Open WebUI, LM Studio, Jan, Chatbox, nGPT, JSON session folders, Open Notebook, Sequential
+    Thinking, role/content JSON and chatdesk's own exports. Importing again adds only what is new.
+    A .chatdesk file's passphrase is asked for, or taken from CHATDESK_FILE_PASSPHRASE.
+    """
+    if undo == bool(paths) or (undo and (dry_run or copies)):
+        raise click.UsageError("Give at least one PATH, or else --undo on its own.")
+    if undo:
+        _undo(as_json)
+        return
+    from chatdesk.exchange.importing import Importer
+
+    passphrases = _unlock_sealed(paths)
+    with opened_vault(create=True) as service, ProgressLine() as progress:
+        report = Importer(service, passphrases, survey=dry_run, copies=copies).run(paths, progress)
+    for what, reason in dict.fromkeys([*report.skipped, *report.refused]):
+        lead = "chatdesk: Cannot import" if (what, reason) in report.refused else "Skipped"
+        note(f"{lead} {one_line(what)}: {reason}")
+    if len(report.refused) < len(paths):
+        _print(report, dry_run, as_json)
+    if report.stopped_by:
+        raise report.stopped_by
+    if report.refused:
+        raise click.exceptions.Exit(1)
+
+
+def _unlock_sealed(paths: tuple[Path, ...]) -> "Passphrases":
+    from chatdesk.exchange import sealed
+    from chatdesk.exchange.errors import PassphraseNeededError, UnreadableError, WrongFilePassphraseError
+
+    passphrases = sealed.Passphrases(os.environ.get(VARIABLE))
+    for file in sealed.sealed_among(paths):
+        with contextlib.suppress(UnreadableError):  # The import meets it again, and reports it.
+            try:
+                sealed.unlock(file, passphrases)
+            except (PassphraseNeededError, WrongFilePassphraseError):
+                passphrases.latest = file_passphrase(terminal.ask_secret, f"Passphrase for {one_line(file.name)}")
+                sealed.unlock(file, passphrases)
+    return passphrases
+
+
+def _print(report: "Report", dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        chats = {"added": report.added, "updated": report.updated, "already_there": report.already_there}
+        counts = {"deleted": report.deleted, "empty": report.empty, "library_items": report.items}
+        skipped = [skip._asdict() for skip in report.skipped]
+        print_json(chats | counts | {"skipped_count": report.skipped_count, "skipped": skipped})
+        return
+    if report.origins:
+        print_text("Found " + ", ".join(f"{count:,} from {origin}" for origin, count in report.origins.most_common()))
+    print_text(
+        f"{len(report.added):,} {'to add' if dry_run else 'added'}, "
+        f"{len(report.updated):,} {'to update' if dry_run else 'updated'}, "
+        f"{len(report.already_there):,} already there, {report.empty:,} empty, {report.skipped_count:,} skipped"
+    )
+    if report.items:
+        print_text(f"Notebooks, their files, memories and presets: {report.items:,}")
+    if report.in_trash:
+        print_text(f"Already there, in the trash: {report.in_trash:,}")
+    if report.deleted:
+        print_text(f"Deleted forever and left out: {report.deleted:,}. Add --copies to bring them back as copies.")
+
+
+def _undo(as_json: bool) -> None:
+    from chatdesk.exchange.undoing import undo_last_import
+
+    with opened_vault() as service, ProgressLine("Undoing") as progress:
+        undone = undo_last_import(service, progress)
+    if as_json:
+        print_json(vars(undone))
+        return
+    print_text(f"{undone.trashed:,} moved to the trash, {undone.spared:,} kept because they were continued")
+    if undone.updated:
+        print_text(f"Chats that were here before keep what the import added: {undone.updated:,}")

@@ -1,0 +1,35 @@
+"""Why something cannot be imported or exported."""
+
+from chatdesk.errors import ChatdeskError
+
+
+class UnreadableError(ChatdeskError):
+    """A file or one conversation in it cannot be read. The text is a sentence about "it", and quotes nothing."""
+
+
+class NothingToImportError(ChatdeskError):
+    """None of the given paths holds a chat."""
+
+
+class ExportError(ChatdeskError):
+    """The export could not be written. No part of the unfinished file is left behind."""
+
+
+class PassphraseNeededError(UnreadableError):
+    def __init__(self) -> None:
+        super().__init__("It is sealed with a passphrase. Import it on its own, and give the passphrase.")
+
+
+class WrongFilePassphraseError(UnreadableError):
+    def __init__(self) -> None:
+        super().__init__("That passphrase is wrong. Use the one that was chosen when the file was exported.")
+
+
+class TamperedError(UnreadableError):
+    def __init__(self) -> None:
+        super().__init__("It was damaged or tampered with after it was sealed. Copy or export it again.")
+
+
+class NewerExportError(UnreadableError):
+    def __init__(self) -> None:
+        super().__init__("It was written by a newer version of chatdesk. Update chatdesk, then try again.")

@@ -1,0 +1,167 @@
+"""The export. It blocks the calling thread, and takes one chat at a time from the vault."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from chatdesk.errors import InvalidInputError, NotFoundError
+from chatdesk.exchange import sealed
+from chatdesk.exchange.errors import ExportError
+from chatdesk.exchange.job import OnProgress
+from chatdesk.exchange.reading import limits
+from chatdesk.exchange.writing import html_page, lossless_json, markdown_page, plain_json
+from chatdesk.exchange.writing.names import unused_path
+from chatdesk.exchange.writing.source import Attachments, Chat, Selection
+from chatdesk.session.events import Message
+from chatdesk.session.library import Memory
+from chatdesk.session.progress import Progress
+from chatdesk.vault.disk import Disk
+from chatdesk.vault.errors import DamagedError, explain_os_error
+from chatdesk.vault.passphrases import DEFAULT_COST, Cost
+from chatdesk.vault.service import VaultService
+
+_CHUNK_CHARACTERS = 100_000
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str
+    write: Callable[[Iterable[Chat], Selection, Attachments], Iterator[str]]
+    lossless: bool = False  # Always one file. The others give a folder one file for each chat.
+    sealed: bool = False
+
+
+FORMATS = {
+    "md": Format(".md", markdown_page.write),
+    "html": Format(".html", html_page.write),
+    "json": Format(".json", lossless_json.write, lossless=True),
+    "plain": Format(".json", plain_json.write),
+    "sealed": Format(sealed.SUFFIX, lossless_json.write, lossless=True, sealed=True),
+}
+
+
+@dataclass
+class Exported:
+    paths: list[Path] = field(default_factory=list)
+    chat_count: int = 0
+    problems: list[str] = field(default_factory=list)  # What the files lack. The rest was written.
+
+
+def format_for(path: Path) -> str | None:
+    """The format that a file name suggests."""
+    suffix = {".markdown": ".md", ".htm": ".html"}.get(path.suffix.lower(), path.suffix.lower())
+    return next((name for name, kind in FORMATS.items() if kind.suffix == suffix), None)
+
+
+class Exporter:
+    """Good for one export. `on_progress` cancels by raising."""
+
+    def __init__(
+        self,
+        service: VaultService,
+        selection: Selection,
+        format_name: str,
+        *,
+        passphrase: str = "",
+        on_progress: OnProgress = lambda _: None,
+        cost: Cost = DEFAULT_COST,
+    ) -> None:
+        if format_name not in FORMATS:
+            raise InvalidInputError(f"There is no format {format_name[:40]!r}. Choose one of {', '.join(FORMATS)}.")
+        if not selection.ids and not selection.items:
+            raise NotFoundError("There are no chats to export here yet.")
+        self._service, self._format, self._passphrase, self._cost = service, FORMATS[format_name], passphrase, cost
+        self._selection, self._on_progress = replace(selection, ids=list(dict.fromkeys(selection.ids))), on_progress
+        self._attachments = Attachments(service)
+        self.result = Exported()
+
+    def to_path(self, path: Path) -> Exported:
+        """A file is replaced only by a complete export. In a folder, names come from titles and replace nothing."""
+        path, kind, selection = path.expanduser(), self._format, self._selection
+        try:
+            if path.resolve().is_relative_to(self._service.folders.vault.resolve()):
+                raise ExportError("That folder holds your encrypted chats, and nothing else. Choose another.")
+            if not path.is_dir():
+                self._write(path, self.chunks())
+            elif kind.lossless or len(selection.ids) == 1:
+                self._write(unused_path(path, self._name(), kind.suffix), self.chunks())
+            else:
+                self._one_file_each(path)
+        except OSError as error:
+            raise ExportError(f"Couldn't export to {path}: {explain_os_error(error)}") from error
+        return self.result
+
+    def chunks(self) -> Iterator[bytes]:
+        """The export as one file."""
+        if self._format.sealed and not self._passphrase:
+            raise InvalidInputError("A sealed file needs a passphrase. Choose one that you will remember.")
+        content = self._encoded(self._chats(), replace(self._selection, name=self._name()))
+        return sealed.seal(content, self._passphrase, self._cost) if self._format.sealed else content
+
+    def _one_file_each(self, folder: Path) -> None:
+        suffix = self._format.suffix
+        for chat in self._chats():
+            title = chat.session.title
+            self._write(unused_path(folder, title, suffix), self._encoded([chat], Selection([chat.id], title)))
+        memories = [item for item in self._selection.items if isinstance(item, Memory)]
+        if memories and self._format.write is not plain_json.write:
+            shared = Selection([], "Memories", memories)
+            self._write(unused_path(folder, shared.name, suffix), self._encoded([], shared))
+
+    def _name(self) -> str:
+        ids = self._selection.ids
+        if self._selection.name or len(ids) != 1:
+            return self._selection.name or f"{len(ids)} chats"
+        return self._service.call(lambda store: store.sessions.load(ids[0])).title
+
+    def _chats(self) -> Iterator[Chat]:
+        ids, memories = self._selection.ids, dict[str, list[Memory]]()
+        for memory in self._service.library.items(Memory):
+            if memory.scope == "chat":
+                memories.setdefault(memory.scope_id, []).append(memory)
+        for done, session_id in enumerate(ids):
+            self._on_progress(Progress(done, len(ids), f"{done:,} of {len(ids):,} chats"))
+            try:
+                chat = self._load(session_id, memories.get(session_id, []))
+            except DamagedError as error:
+                if len(ids) == 1:
+                    raise
+                self.result.problems.append(f"The chat {session_id} was left out. {error}")
+            else:
+                yield chat
+                self.result.chat_count += 1
+
+    def _load(self, session_id: str, memories: list[Memory]) -> Chat:
+        entries, session = self._service.call(
+            lambda store: (store.sessions.entries(session_id), store.sessions.load(session_id))
+        )
+        if session.lost_records:
+            self.result.problems.append(f"Part of “{session.title}” is damaged or missing, in the export too.")
+        files = {part.blob: part.size for event, _ in entries if isinstance(event, Message) for part in event.parts}
+        size = sum(len(entry.encoded) for entry in entries) + sum(files.values()) * 4 // 3
+        if self._format.lossless and size > limits.MAX_CHAT_CHARACTERS:
+            limit = limits.megabytes(limits.MAX_CHAT_CHARACTERS)
+            self.result.problems.append(f"“{session.title}” is over {limit}, too large to be imported again.")
+        return Chat(session, entries, memories)
+
+    def _encoded(self, chats: Iterable[Chat], selection: Selection) -> Iterator[bytes]:
+        waiting: list[str] = []
+        size = 0
+        for piece in self._format.write(chats, selection, self._attachments):
+            waiting.append(piece)
+            if (size := size + len(piece)) >= _CHUNK_CHARACTERS:
+                yield "".join(waiting).encode()
+                waiting, size = [], 0
+        yield "".join(waiting).encode()
+        missing, self._attachments.missing = self._attachments.missing, []
+        self.result.problems += [
+            f"The missing or damaged attachment “{name}” was left out." for name in missing
+        ]
+
+    def _write(self, path: Path, chunks: Iterator[bytes]) -> None:
+        if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced, only written to.
+            with path.open("wb") as stream:
+                stream.writelines(chunks)
+        else:
+            Disk().publish(path.resolve(), chunks)
+        self.result.paths.append(path)

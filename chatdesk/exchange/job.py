@@ -1,0 +1,46 @@
+"""Running an import or an export on a thread of its own, so that neither the window nor a save waits for it."""
+
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Generic, TypeAlias, TypeVar
+
+from chatdesk.errors import CancelledByUserError
+from chatdesk.session.progress import Progress
+
+T = TypeVar("T")
+OnProgress: TypeAlias = Callable[[Progress], object]
+
+# Another thread waits this long each time it needs the interpreter back from a busy one, and drawing a frame or
+# saving a message needs it dozens of times. Python's default is 5 ms.
+_SWITCH_SECONDS = 0.0002
+
+
+class BackgroundJob(Generic[T]):
+    """`work` is given a function to report progress with, which raises CancelledByUserError after `cancel`."""
+
+    def __init__(self, work: Callable[[OnProgress], T], on_progress: OnProgress = lambda _: None) -> None:
+        self.future: Future[T] = Future()
+        self._work, self._on_progress, self._cancelled = work, on_progress, threading.Event()
+        self.future.set_running_or_notify_cancel()
+        threading.Thread(target=self._run, name="chatdesk-exchange", daemon=True).start()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def _report(self, progress: Progress) -> None:
+        if self._cancelled.is_set():
+            raise CancelledByUserError("Cancelled.")
+        self._on_progress(progress)
+
+    def _run(self) -> None:
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(min(usual, _SWITCH_SECONDS))
+        try:
+            self.future.set_result(self._work(self._report))
+        except BaseException as error:
+            self.future.set_exception(error)
+        finally:
+            if usual > _SWITCH_SECONDS:  # Otherwise a job that began earlier puts it back.
+                sys.setswitchinterval(usual)
