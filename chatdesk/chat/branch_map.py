@@ -79,8 +79,8 @@ def conclusion_of(session: Session, message_id: str) -> Message:
     return next((message for message in reversed(said) if message.role == ASSISTANT), said[-1])
 
 
-def merge(store: Store, session_id: str, message_id: str, text: str | None = None) -> str:
-    """End the current branch with a note of another's conclusion, and return its id. Its source is the link."""
+def merge(store: Store, session_id: str, message_id: str, text: str | None = None) -> Message:
+    """End the current branch with a note of another's conclusion. The note's source is its link."""
     session = store.sessions.load(session_id)
     conclusion = conclusion_of(session, message_id)
     if text is not None and not text.strip():
@@ -89,5 +89,4 @@ def merge(store: Store, session_id: str, message_id: str, text: str | None = Non
     if label := branch_holding(session, message_id).label:
         words = f"From “{label.name}”:\n\n{words}"
     note = Message(id=new_id(), role=NOTE, parts=text_parts(words), sources=(conclusion.id,))
-    store.sessions.append(session_id, note)
-    return note.id
+    return store.sessions.append(session_id, note)

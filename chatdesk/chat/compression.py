@@ -131,9 +131,9 @@ def undoing(session: Session, summary_id: str | None = None) -> list[Edit]:
     return [fields.UNDONE_SUMMARY.of(other).to(True) for other in affected]
 
 
-def archives(session: Session) -> list[Archive]:
-    """Those of the current branch, oldest first."""
-    found, start, path = [], 0, session.messages
+def archives(session: Session, path: Sequence[Message] | None = None) -> list[Archive]:
+    """Those on a path, by default the current one, oldest first."""
+    found, start, path = [], 0, path or session.messages
     for end, summary in session.summaries_on(path):
         size = sum(len(part.text.encode()) for message in path[start:end] for part in message.parts)
         found.append(Archive(summary, start + 1, end, path[start].id, size))
@@ -154,16 +154,19 @@ def tokens_saved(session: Session) -> int:
 
 def record(store: Store, session_id: str, summary: Summary) -> None:
     """Put a summary in force and move its messages into the archive."""
-    session = store.sessions.load(session_id)
-    known: dict[str, Message | Summary] = {**session.tree.by_id, **{old.id: old for old in session.all_summaries}}
-    if any(source not in known or known[source].erased for source in summary.sources):
-        raise ChatdeskError("A message was erased while it was being summarised, so nothing changed. Compress again.")
-    store.sessions.commit(session_id, [summary])
+
+    def unless_erased(session: Session) -> list[Summary]:
+        known: dict[str, Message | Summary] = {**session.tree.by_id, **{old.id: old for old in session.all_summaries}}
+        if any(source not in known or known[source].erased for source in summary.sources):
+            raise ChatdeskError("A message was erased while it was being summarised. Compress again.")
+        return [summary]
+
+    store.sessions.commit_with(session_id, unless_erased)
     store.sessions.rearchive(session_id)
 
 
 def undo(store: Store, session_id: str, summary_id: str | None = None) -> None:
-    store.sessions.commit(session_id, undoing(store.sessions.load(session_id), summary_id))
+    store.sessions.commit_with(session_id, lambda session: undoing(session, summary_id))
     store.sessions.rearchive(session_id)
 
 

@@ -110,7 +110,7 @@ def build_context(
     fixed = list(_standing_pieces(session, library, path))
     if summary:
         fixed.append(_piece(Kind.SUMMARY, wording.of_summary(summary), summary.id))
-    fixed += [_piece(Kind.PIN, wording.of_pin(old), old.id) for old in path[:archived] if old.id in pinned]
+    fixed += [_piece(Kind.PIN, wording.of_pin(m), m.id, _name(m)) for m in path[:archived] if m.id in pinned]
 
     live = [_message_piece(message, audience) for message in path[archived:] if message.id not in omitted]
     live = [piece for piece in live if piece.text or piece.images]
@@ -166,7 +166,13 @@ def _message_piece(message: Message, audience: Audience) -> Piece:
     images = tuple(part for part in message.parts if can_show and part.is_image and part.blob)
     text = wording.of_message(message, images)
     tokens = estimate_tokens(text) + TURN_TOKENS + IMAGE_TOKENS * len(images)
-    return Piece(Kind.MESSAGE, text, tokens, message.id, role=role, images=images)
+    return Piece(Kind.MESSAGE, text, tokens, message.id, _name(message), role, images)
+
+
+def _name(message: Message) -> str:
+    """Its opening words, or the file that is most of it."""
+    biggest = max(message.attachments, key=lambda part: len(part.text), default=None)
+    return biggest.name if biggest and len(biggest.text) >= len(message.text) else message.text[:200]
 
 
 def _recall(session: Session, library: Library, audience: Audience, prompt: str) -> tuple[list[Piece], list[Memory]]:

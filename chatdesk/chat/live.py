@@ -25,7 +25,7 @@ class Phase(enum.Enum):
     PREPARING = enum.auto()  # Saving the prompt and starting the model.
     COMPRESSING = enum.auto()  # Making room in the model's window. See `progress`.
     WAITING = enum.auto()  # Sent, and no word has arrived.
-    RETRYING = enum.auto()  # The server asked for a pause. See `retry_at`.
+    RETRYING = enum.auto()  # The server asked for a pause.
     STREAMING = enum.auto()
 
 
@@ -44,8 +44,7 @@ class LiveReply:
     text: str = ""
     reasoning: str = ""
     model: str = ""
-    status: str = ""  # Why it is retrying.
-    retry_at: float = 0.0  # On the clock of `time.monotonic`.
+    status: str = ""  # A sentence to show in place of the words, such as a countdown. Often empty.
     progress: Progress | None = None
 
     @property
@@ -98,7 +97,7 @@ TurnNotice = ReplyChanged | QueueChanged | Remark | TurnEnded
 class Turn:
     """`saved` resolves once the prompt is on disk, and raises if it is not: keep the user's text until then.
 
-    `ended` never raises.
+    After a `SaveError` that is `held`, the prompt is in the chat, unsent. `ended` never raises.
     """
 
     saved: Future[None] = field(default_factory=Future)

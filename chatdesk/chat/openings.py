@@ -10,8 +10,9 @@ from chatdesk.chat.live import Prompt
 from chatdesk.chat.starting import starting_edits
 from chatdesk.errors import InvalidInputError
 from chatdesk.session import fields
-from chatdesk.session.events import ASSISTANT, USER, Message
+from chatdesk.session.events import ASSISTANT, USER, Event, Message
 from chatdesk.session.registers import Edit
+from chatdesk.session.session import Session
 from chatdesk.session.values import ModelRef
 
 if TYPE_CHECKING:
@@ -26,9 +27,13 @@ class Opening:
 
 
 def by_sending(store: Store, session_id: str, prompt: Prompt, edits: Sequence[Edit] = ()) -> Opening:
-    if not store.sessions.exists(session_id) or not store.sessions.load(session_id).registers.winners:
-        edits = starting_edits(store.library.current, edits)
-    store.sessions.append(session_id, Message(id=prompt.id, role=USER, parts=prompt.parts), *edits)
+    def changes(session: Session) -> list[Event | Edit]:
+        settings = list(edits) if session.messages else starting_edits(session, store.library.current, edits)
+        if session.get(fields.FAILURE):
+            settings.append(fields.FAILURE.to(None))
+        return [*settings, Message(id=prompt.id, role=USER, parent=session.leaf, parts=prompt.parts)]
+
+    store.sessions.commit_with(session_id, changes, create=True)
     return Opening(prompt.id)
 
 

@@ -17,12 +17,12 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
 _FILLER_WORDS = """
     a about after again all also always am an and any anything are as at be because been before being but by can could
     did do does doing don for from get give go good had has have he hello help her here hi him his how i if in into is
-    it its just know let like ll make many may me more most much must my need never no not now of off ok okay on once one
-    only or other our out over please re s say she should so some something such t tell than thank thanks that the their
-    them then there these they thing think this those to too up us use ve very want was we well were what when where
-    which while who why will with would yes you your
-    das de del der des die du ein eine el en es est et ich ist je la las le les los mit nicht para por que un una und une
-    什么 怎么 一个 我们 你们 可以 这个 那个 我的 你的 です ます した して ください
+    it its just know let like ll make many may me more most much must my need never no not now of off ok okay on once
+    one only or other our out over please re say she should so some something such tell than thank thanks that the
+    their them then there these they thing think this those to too up us use ve very want was we well were what when
+    where which while who why will with would yes you your
+    das de del der des die du ein eine el en es est et ich ist je la las le les los mit nicht para por que un una und
+    une 什么 怎么 一个 我们 你们 可以 这个 那个 我的 你的 です ます した して ください
 """
 _FILLER = frozenset(_FILLER_WORDS.split())
 

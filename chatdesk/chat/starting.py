@@ -15,9 +15,9 @@ def model_for(session: Session, library: Library) -> ModelRef | None:
     return session.get(fields.MODEL) or (notebook.model if notebook else None) or library.get(DEFAULT_MODEL)
 
 
-def starting_edits(library: Library, chosen: Sequence[Edit] = ()) -> list[Edit]:
+def starting_edits(session: Session, library: Library, chosen: Sequence[Edit] = ()) -> list[Edit]:
     """`chosen` and copies of the defaults that it leaves open, so that changing a default leaves the chat alone."""
-    draft = with_edits(Session(""), chosen)
+    draft = with_edits(session, chosen)
     copies = []
     if draft.get(fields.MODEL) is None and (model := model_for(draft, library)):
         copies.append(fields.MODEL.to(model))

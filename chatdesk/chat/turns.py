@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 from chatdesk.chat import openings
 from chatdesk.chat.live import BusyError, LiveReply, Prompt, QueueChanged, ReplyChanged, Turn, TurnEnded, TurnNotice
+from chatdesk.chat.mishaps import explained
 from chatdesk.chat.openings import Opening
-from chatdesk.errors import ChatdeskError, InvalidInputError
+from chatdesk.errors import InvalidInputError
 from chatdesk.session.events import CUT_SHORT, FAILED, FINISHED, STOPPED, Part
 from chatdesk.session.ids import new_id
 from chatdesk.session.registers import Edit
@@ -21,7 +22,7 @@ from chatdesk.session.values import ModelRef
 
 if TYPE_CHECKING:
     from chatdesk.chat.models import Models
-    from chatdesk.providers.loop import Loop
+    from chatdesk.providers.loop import NetworkLoop
     from chatdesk.vault.service import VaultService
     from chatdesk.vault.store import Store
 
@@ -39,7 +40,7 @@ class _Running:
 class Turns:
     """Every method returns at once and may be called on any thread. Listeners are called on any thread."""
 
-    def __init__(self, service: VaultService, models: Models, loop: Loop) -> None:
+    def __init__(self, service: VaultService, models: Models, loop: NetworkLoop) -> None:
         self._service, self._models, self._loop = service, models, loop
         self._lock = threading.RLock()
         self._running: dict[str, _Running] = {}
@@ -266,13 +267,3 @@ def _outcome(session_id: str, answered: Future[TurnEnded]) -> TurnEnded:
 
 def _failure(session_id: str, error: BaseException) -> TurnEnded:
     return TurnEnded(session_id, FAILED, error=explained(error))
-
-
-def explained(error: BaseException) -> ChatdeskError:
-    """The error as it can be shown. A bug's own text is left out of it and the log, since it may quote a chat."""
-    if isinstance(error, ChatdeskError):
-        return error
-    log.error("A turn failed with %s", type(error).__name__)
-    shown = ChatdeskError(f"Something unexpected went wrong ({type(error).__name__}). Try again.")
-    shown.__cause__ = error
-    return shown

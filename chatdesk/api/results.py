@@ -1,0 +1,145 @@
+"""What the API returns: plain snapshots, which `dataclasses.asdict` understands. Times are in UTC."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message:
+    """`role` is user, assistant, tool, or note for a merged branch's conclusion."""
+
+    id: str
+    role: str
+    text: str
+    created_at: datetime
+    model: str
+    tool_calls: list[ToolCall]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Brief:
+    problem: str = ""
+    success_criteria: str = ""
+    constraints: str = ""
+    background: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    id: str
+    title: str
+    context: str
+    options: str
+    choice: str
+    rationale: str
+    consequences: str
+    message_id: str
+    created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Archive:
+    """One compression, of `messages[start:stop]`. The summary stands for all before `stop`.
+
+    `author` is model, extract or user.
+    """
+
+    start: int
+    stop: int
+    summary: str
+    author: str
+    size: int
+    created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class SessionInfo:
+    id: str
+    title: str
+    message_count: int
+    created_at: datetime
+    updated_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Session(SessionInfo):
+    """`messages` is the whole current path, archived messages included."""
+
+    system: str
+    messages: list[Message]
+    archives: list[Archive]
+    brief: Brief
+    decisions: list[Decision]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchHit:
+    session_id: str
+    message_id: str | None
+    title: str
+    snippet: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory:
+    """`scope` is everywhere, notebook or chat. `session_id` and `message_id` say where it was saved from."""
+
+    id: str
+    text: str
+    tags: list[str]
+    code: str
+    confidence: float | None
+    scope: str
+    session_id: str | None
+    message_id: str | None
+    local_only: bool
+    created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """`messages` are `{"role", "content"}` dictionaries, the system text first. `tokens` is an estimate."""
+
+    messages: list[dict[str, str]]
+    tokens: int
+    window: int | None
+    memories: list[Memory]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Branch:
+    """The messages between two forks. Its id is that of the first, and `parent` is the branch that it forks from."""
+
+    id: str
+    parent: str | None
+    name: str
+    purpose: str
+    current: bool
+    messages: list[Message]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenCounts:
+    input: int
+    output: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statistics:
+    messages: int
+    archived: int
+    branches: int
+    memories: int
+    decisions: int
+    tokens_by_model: dict[str, TokenCounts]
+    tokens_saved: int
+    size: int
+    created_at: datetime
+    updated_at: datetime

@@ -1,0 +1,59 @@
+"""Carrying out a compression with a model or an extract."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from chatdesk.chat import compression
+from chatdesk.chat.budget import Budget
+from chatdesk.chat.compression import Plan
+from chatdesk.chat.extract import extract
+from chatdesk.chat.models_vault import on_store
+from chatdesk.chat.starting import model_for
+from chatdesk.chat.summariser import Summariser
+from chatdesk.providers.errors import NoModelError
+from chatdesk.session.events import Summary
+from chatdesk.session.progress import Progress
+from chatdesk.session.values import ModelRef
+
+if TYPE_CHECKING:
+    from chatdesk.chat.models import Models
+    from chatdesk.vault.service import VaultService
+
+
+class Compressor:
+    """Its coroutines run on the network loop. Cancelling one before its last step changes nothing."""
+
+    def __init__(self, service: VaultService, models: Models) -> None:
+        self._service, self._models = service, models
+
+    async def by_model(
+        self,
+        plan: Plan,
+        on_progress: Callable[[Progress], object],
+        ref: ModelRef | None = None,
+        budget: Budget | None = None,
+    ) -> Summary:
+        """With the chat's own model unless `ref` is another. The tiny model invents things, so it gives an extract."""
+        own = model_for(plan.session, self._service.library)
+        ref = ref or own
+        if ref is None:
+            raise NoModelError("No model is set up to summarise. Use an extract, or write the summary yourself.")
+        if self._models.is_tiny(ref):
+            return await self.by_extract(plan, budget)
+        writer = budget or Budget((await self._models.describe(ref)).context_tokens)
+        reader = budget or self._budget_of(plan)
+        summariser = Summariser(self._models, ref, writer.assumed_window, reader.summary)
+        return await self._record(plan, await summariser.summarise(plan, on_progress))
+
+    async def by_extract(self, plan: Plan, budget: Budget | None = None) -> Summary:
+        return await self._record(plan, extract(plan, (budget or self._budget_of(plan)).summary))
+
+    def _budget_of(self, plan: Plan) -> Budget:
+        own = model_for(plan.session, self._service.library)
+        return Budget(self._models.known(own).context_tokens if own else None)
+
+    async def _record(self, plan: Plan, summary: Summary) -> Summary:
+        await on_store(self._service, lambda store: compression.record(store, plan.session.id, summary))
+        return summary

@@ -1,0 +1,49 @@
+"""Edits to what a chat keeps beside its messages: its brief, decisions, pins and omissions."""
+
+import time
+
+import msgspec
+
+from chatdesk.errors import InvalidInputError, NotFoundError
+from chatdesk.session import fields
+from chatdesk.session.events import USER
+from chatdesk.session.registers import Edit
+from chatdesk.session.session import Session
+from chatdesk.session.text import mend
+from chatdesk.session.titles import one_line
+from chatdesk.session.values import Decision
+
+
+def deciding(session: Session, decision_id: str, decision: Decision) -> Edit:
+    """A decision that names no message is tied to the last one."""
+    title = one_line(mend(decision.title))
+    if not title:
+        raise InvalidInputError("A decision needs a title. Say in a few words what was decided.")
+    message = session.message(decision.message).id if decision.message else session.leaf or ""
+    stored = msgspec.structs.replace(decision, title=title, message=message, at=decision.at or round(time.time(), 3))
+    return fields.DECISION.of(decision_id).to(stored)
+
+
+def undeciding(session: Session, decision_id: str) -> Edit:
+    field = fields.DECISION.of(decision_id)
+    if session.get(field) is None:
+        raise NotFoundError(f"This chat has no decision {decision_id!r}. List its decisions to see their ids.")
+    return field.to(None)
+
+
+def pinning(session: Session, message_id: str, pinned: bool) -> list[Edit]:
+    """Pinning a message that was left out puts it back."""
+    edits = [fields.PINNED_MESSAGE.of(session.message(message_id).id).to(pinned)]
+    return [*edits, fields.OMITTED_MESSAGE.of(message_id).to(False)] if pinned else edits
+
+
+def omitting(session: Session, message_id: str, omitted: bool) -> list[Edit]:
+    """For the whole exchange that holds the message: a reply without its prompt would mislead the model."""
+    path = session.messages
+    if not any(message.id == message_id for message in path):
+        path = session.tree.path_to(session.tree.leaf_under(session.message(message_id).id).id)
+    start = next(place for place, message in enumerate(path) if message.id == message_id)
+    while start and path[start].role != USER:
+        start -= 1
+    end = next((place for place in range(start + 1, len(path)) if path[place].role == USER), len(path))
+    return [fields.OMITTED_MESSAGE.of(message.id).to(omitted) for message in path[start:end]]

@@ -1,0 +1,115 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from chatdesk.session import fields
+from chatdesk.vault.framing import scan
+from tests.support.chatting import PATIENCE
+from tests.support.desktop import wait_until
+from tests.support.real_model import install_tiny_model
+from tests.support.scripted_server import Reply, refusal
+from tests.support.vaults import PASSPHRASE, load, open_test_vault, texts
+
+
+@pytest.fixture
+def home(user_home, chatdesk):
+    """A vault that is cheap to unlock."""
+    chatdesk.env["CHATDESK_PASSPHRASE"] = PASSPHRASE
+    open_test_vault(user_home / "chatdesk").close()
+    return user_home / "chatdesk"
+
+
+def saved(home, session_id="chat"):
+    with open_test_vault(home) as service:
+        return texts(service, session_id)
+
+
+def test_a_new_chat_remembers_its_server_and_system_prompt(chatdesk, scripted_server):
+    first = chatdesk("ask", "--base-url", scripted_server.url, "--system", "Be brief.", "Hello")
+    assert first.stdout == "You said: Hello\n"
+    second = chatdesk.json("ask", "--continue", "Explain", input="\ufeffpiped 文字\r\n")
+    assert (second["session_id"], second["text"]) == (first.stderr.strip(), "You said: Explain\n\npiped 文字")
+    sent = [said["content"] for said in scripted_server.chats[-1]["messages"]]
+    assert sent == ["Be brief.", "Hello", "You said: Hello", "Explain\n\npiped 文字"]
+
+
+def test_a_wrong_key_keeps_the_prompt_for_a_retry(chatdesk, scripted_server, home):
+    scripted_server.queue(refusal(401, "Invalid API Key"))
+    failed = chatdesk("ask", "--session", "chat", "--base-url", scripted_server.url, input="Precious", check=False)
+    assert (failed.returncode, failed.stdout) == (1, "")
+    assert "key" in failed.stderr
+    assert "ask --session chat --retry" in failed.stderr
+    chatdesk("ask", "--session", "chat", "--retry")
+    assert saved(home) == ["Precious", "You said: Precious"]
+
+
+def test_a_dead_server_keeps_the_prompt(chatdesk, scripted_server, home):
+    scripted_server.close()
+    failed = chatdesk("ask", "--session", "chat", "--base-url", scripted_server.url, "Precious", check=False)
+    assert (failed.returncode, saved(home)) == (1, ["Precious"])
+    assert "running" in failed.stderr
+
+
+def test_a_reply_that_breaks_off_is_printed_and_fails(chatdesk, scripted_server, home):
+    scripted_server.queue(Reply("Half a", finish=None))
+    result = chatdesk("ask", "--base-url", scripted_server.url, "--json", "Hello", check=False)
+    assert (result.returncode, json.loads(result.stdout)["ending"]) == (1, "interrupted")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs signals.")
+@pytest.mark.parametrize(("blow", "ending"), [("SIGKILL", "interrupted"), ("SIGINT", "stopped")])
+def test_a_reply_survives_a_kill_in_mid_stream(chatdesk, scripted_server, home, blow, ending):
+    held = scripted_server.queue(Reply("One two three four", delay=0.1, pause_after=3))
+    arguments = ("ask", "--session", "chat", "--base-url", scripted_server.url, "Count")
+    process = chatdesk.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    assert held.paused.wait(PATIENCE)
+    with process.stdout:
+        assert process.stdout.read(13) == b"One two three"
+        if blow == "SIGKILL":
+            wait_until(lambda: b"three" in part_file_records(home), "the part file")
+        process.send_signal(getattr(signal, blow))
+        assert process.wait(PATIENCE) != 0
+    with open_test_vault(home) as service:
+        assert texts(service, "chat") == ["Count", "One two three"]
+        assert load(service, "chat").messages[-1].ending == ending
+
+
+def part_file_records(home):
+
+    with open_test_vault(home) as service:
+        key = service.call(lambda store: store.medium.key)
+    files = (home / "state" / "replies").glob("*.part")
+    return b"".join(record for path in files for record in scan(key, path.read_bytes(), path.name).records)
+
+
+def test_a_local_chat_goes_to_a_hosted_model_only_with_yes(chatdesk, scripted_server, home):
+    chatdesk("ask", "--session", "chat", "--base-url", scripted_server.url, "Private")
+    with open_test_vault(home) as service:
+        hosted = scripted_server.install(service, hosted=True)
+        service.call(lambda store: store.sessions.commit("chat", [fields.MODEL.to(hosted)]))
+    assert "--yes" in chatdesk("ask", "--session", "chat", "More", check=False).stderr
+    assert len(scripted_server.chats) == 1
+    assert chatdesk("ask", "--session", "chat", "--yes", "More").stdout == "You said: More\n"
+
+
+def test_with_nothing_set_up_it_names_the_ways_on_and_downloads_nothing(chatdesk, home):
+    result = chatdesk("ask", "Hello", check=False)
+    assert result.returncode == 1
+    assert all(way in result.stderr for way in ("--yes", "--base-url"))
+    assert not list(home.glob("models/*"))
+
+
+def test_the_tiny_model_answers_and_compresses_with_an_extract(chatdesk, home, tiny_model_file):
+    install_tiny_model(home / "models", tiny_model_file)
+    assert "Paris" in chatdesk("ask", "--session", "chat", "--yes", "In one word, what is France's capital?").stdout
+    result = chatdesk("compress", "chat", "--keep", "0")
+    assert ("User: In one word" in result.stdout, "extract" in result.stderr) == (True, True)
+
+
+@pytest.mark.parametrize("arguments", [[], ["--session", "a", "--continue", "Hi"], ["--session", "", "Hi"]])
+def test_bad_arguments_make_no_vault(chatdesk, user_home, arguments):
+    assert chatdesk("ask", *arguments, check=False).returncode != 0
+    assert not (user_home / "chatdesk" / "vault").exists()

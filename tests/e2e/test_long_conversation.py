@@ -1,0 +1,44 @@
+"""The real embedded model in a window that the conversation outgrows many times."""
+
+import os
+
+import pytest
+
+from chatdesk.chat.live import Remark
+from chatdesk.session import fields
+from chatdesk.session.library import DEFAULT_MODEL
+from chatdesk.session.values import Sampling
+from tests.support.chatting import running_engine
+from tests.support.real_model import install_tiny_model
+from tests.support.vaults import open_test_vault
+
+TURNS = int(os.environ.get("CHATDESK_TEST_TURNS", "12"))
+WINDOW = 1024
+TOPICS = ["rivers", "bread", "chess", "the moon", "bicycles", "tea", "東京", "owls", "volcanoes", "the year 1969"]
+
+
+def prompt(number):
+    return (
+        f"Question {number}. I am writing a book for curious children, one page for each subject, and I want every "
+        "page to begin with something that will make them wish to read on. The drawings are done, the printer is "
+        f"waiting, and only the words are missing. What should the page about {TOPICS[number % len(TOPICS)]} say?"
+    )
+
+
+@pytest.mark.timeout(max(300, TURNS * 20))
+def test_a_long_conversation_never_overflows_and_loses_nothing(vault_home, tiny_model_file):
+    said = []
+    with open_test_vault(vault_home) as service, running_engine(service) as engine:
+        model = install_tiny_model(service.folders.models, tiny_model_file)
+        engine.configure(DEFAULT_MODEL.to(model), engine.models.context_limit_edit(model, WINDOW))
+        for number in range(TURNS):
+            turn = engine.turns.send("chat", prompt(number), edits=[fields.SAMPLING.to(Sampling(max_tokens=32))])
+            ended = turn.ended.result()
+            assert ended.ending in ("finished", "cut_short"), ended.error
+            assert ended.reply.usage.input_tokens + ended.reply.usage.output_tokens < WINDOW
+            said += [prompt(number), ended.reply.text]
+        assert not [notice for notice in engine.notices if isinstance(notice, Remark)]
+    with open_test_vault(vault_home) as service, running_engine(service) as engine:
+        assert engine.texts() == said
+        assert len(engine.load().summaries) >= TURNS // 10
+        print(f"{TURNS} turns, {len(engine.load().summaries)} compressions")
