@@ -4,7 +4,7 @@ import importlib
 import sys
 from pathlib import Path
 
-from chatdesk.diagnostics import crashes
+from chatdesk.diagnostics import crashes, display
 
 _SEALED_CHAT_SUFFIX = ".chatdesk"
 
@@ -27,13 +27,29 @@ def _is_sealed_chat(argument: str) -> bool:
 
 def _run_child(name: str, arguments: list[str]) -> int:
     """A frozen build has no `python -m`, so its child processes start through this same program."""
-    return int(importlib.import_module(f"chatdesk.providers.embedded.{name}").main(arguments) or 0)
+    module = "chatdesk.diagnostics.display_probe" if name == "display" else f"chatdesk.providers.embedded.{name}"
+    return int(importlib.import_module(module).main(arguments) or 0)
 
 
 def _run_window(paths: list[Path]) -> int:
-    from chatdesk.ui.app import run_window
+    if not display.is_present():
+        from chatdesk.cli.no_display import advice
 
-    return run_window(paths)
+        print(f"chatdesk: {advice()}", file=sys.stderr)
+        return 1
+    try:
+        from chatdesk.ui.about.unexpected import guarded
+    except ImportError as error:
+        crashes.log_unexpected(error)
+        print(f"chatdesk: The window can't open: {error}. Install what is missing, and try again.", file=sys.stderr)
+        return 1
+
+    def run() -> int:
+        from chatdesk.ui.app import run_window
+
+        return run_window(paths)
+
+    return guarded(run)
 
 
 if __name__ == "__main__":

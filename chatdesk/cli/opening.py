@@ -1,34 +1,32 @@
 """Opens the vault for a command, asking on the terminal for whatever that needs."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-from chatdesk.cli.output import ProgressLine
+from chatdesk.cli import terminal
+from chatdesk.cli.output import ProgressLine, note
 from chatdesk.session.progress import Steps
-
-if TYPE_CHECKING:
-    from chatdesk.vault.folders import Folders
-    from chatdesk.vault.service import VaultService
-    from chatdesk.vault.store import Store
+from chatdesk.vault.errors import KeyringError, NewPassphraseNeededError, PassphraseNeededError, WrongPassphraseError
+from chatdesk.vault.folders import Folders
+from chatdesk.vault.opening import PASSPHRASE_VARIABLE, open_vault
+from chatdesk.vault.service import VaultService
+from chatdesk.vault.slots import KEYRING, read_slots
+from chatdesk.vault.store import Store
 
 T = TypeVar("T")
+_TRIES = 3
 
 
 @contextmanager
-def opened_vault(folders: "Folders | None" = None, *, create: bool = False) -> Iterator["VaultService"]:
+def opened_vault(folders: Folders | None = None, *, create: bool = False) -> Iterator[VaultService]:
     """Only commands that bring something new pass `create`. Leaving the block saves what is queued."""
-    from chatdesk.vault.folders import Folders
-    from chatdesk.vault.opening import open_vault
-
-    service = open_vault(folders or Folders.find(), create=create)
-    try:
+    with _open(folders or Folders.find(), create) as service:
         yield service
-    finally:
-        service.close()
 
 
-def run_job(service: "VaultService", steps: Callable[["Store"], Steps[T]], label: str = "") -> T:
+def run_job(service: VaultService, steps: Callable[[Store], Steps[T]], label: str = "") -> T:
     """Shows its progress, and cancels it on Ctrl+C."""
     with ProgressLine(label) as progress:
         job = service.run_steps(steps, on_progress=progress)
@@ -37,3 +35,46 @@ def run_job(service: "VaultService", steps: Callable[["Store"], Steps[T]], label
         except KeyboardInterrupt:
             job.cancel()
             raise
+
+
+def with_passphrase(*arguments: str, new: bool) -> str:
+    """The command, in the form that needs neither a keyring nor a terminal."""
+    example = "choose a passphrase" if new else "your passphrase"
+    if sys.platform == "win32":
+        return f'set "{PASSPHRASE_VARIABLE}={example}" && {terminal.command_line(*arguments)}'
+    return f"{PASSPHRASE_VARIABLE}='{example}' {terminal.command_line(*arguments)}"
+
+
+def _open(folders: Folders, create: bool) -> VaultService:
+    try:
+        return open_vault(folders, create=create)
+    except NewPassphraseNeededError as error:
+        return _create_with_passphrase(folders, error)
+    except (PassphraseNeededError, KeyringError) as error:
+        if all(slot.kind == KEYRING for slot in read_slots(folders.keys)):
+            raise
+        return _open_with_passphrase(folders, error)
+    except WrongPassphraseError as error:
+        raise WrongPassphraseError(f"{error} (It was taken from {PASSPHRASE_VARIABLE}.)") from None
+
+
+def _create_with_passphrase(folders: Folders, reason: NewPassphraseNeededError) -> VaultService:
+    if not terminal.can_ask():
+        command = with_passphrase(*sys.argv[1:], new=True)
+        raise NewPassphraseNeededError(f"{reason} There is no terminal to ask for one on, so run:\n  {command}")
+    note("There is no usable system keyring, so a passphrase will protect your chats. Without it they can't be read.")
+    return open_vault(folders, terminal.choose_passphrase())
+
+
+def _open_with_passphrase(folders: Folders, reason: PassphraseNeededError | KeyringError) -> VaultService:
+    if not terminal.can_ask():
+        raise type(reason)(f"{reason}\n  {with_passphrase(*sys.argv[1:], new=False)}")
+    if isinstance(reason, KeyringError):
+        note(str(reason))
+    for _ in range(_TRIES):
+        if typed := terminal.ask_secret("Passphrase or recovery code"):
+            try:
+                return open_vault(folders, typed, create=False)
+            except (WrongPassphraseError, KeyringError) as error:
+                note(str(error))
+    raise WrongPassphraseError("Your chats stay locked. Nothing was changed.")

@@ -24,6 +24,7 @@ def check_names() -> list[str]:
 def run_checks(names: Sequence[str] = ()) -> Iterator[Outcome]:
     """This changes the environment and makes a QApplication, so it needs a process of its own."""
     known = check_names()
+    checks.expect(known, "This installation has lost its own checks. Install chatdesk again.")
     if unknown := [name for name in names if name not in known]:
         raise InvalidInputError(f"There is no check named {unknown[0]!r}. Choose from: {', '.join(known)}.")
     os.environ.pop("CHATDESK_PASSPHRASE", None)

@@ -26,7 +26,7 @@ def _run_chatdesk(arguments: list[str]) -> int:
     headless = sys.platform == "linux" and not any(
         os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     )
-    environment.set_up_checkout()
+    environment.set_up_checkout(window=uses_qt and not headless)
     if uses_qt:
         environment.set_up_window(required=not arguments and not headless)
     # -P, so that nothing in the caller's folder can stand in for a module.

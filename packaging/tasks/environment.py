@@ -12,14 +12,20 @@ from project import CHECKOUT_ENV, CONSTRAINTS, ROOT, TaskError, python_in, run, 
 _PIP_ADVICE = "Check the network and the free space, and run this again."
 
 
-def set_up_checkout(extra: str = "") -> None:
-    """chatdesk itself, editable, with its dependencies and those of one extra."""
+def set_up_checkout(extra: str = "", *, window: bool = False) -> None:
+    """chatdesk itself, editable, with its dependencies and those of one extra.
+
+    With `window`, that one's system packages are asked for in the same question as the others.
+    """
     stamp = CHECKOUT_ENV / f"installed-{extra or 'app'}"
     if _holds(stamp, _fingerprint()):
         return
     with _alone():
         if _holds(stamp, _fingerprint()):
             return
+        import system
+
+        system.provide(system.COMMANDS | (system.WINDOW if window else {}))
         say(f"Setting up chatdesk in {CHECKOUT_ENV}. This happens once, and takes a minute or two.")
         create(CHECKOUT_ENV)
         install(CHECKOUT_ENV, "--no-build-isolation", "--editable", f".[{extra}]" if extra else ".")
@@ -45,9 +51,6 @@ def set_up_window(*, required: bool) -> None:
 
 def create(env: Path) -> None:
     """With the build backend in it, so that its version is pinned too. A sound environment is kept."""
-    import system
-
-    system.provide(system.COMMANDS)
     place = env / "made-in"
     moved = place.exists() and not _holds(place, str(env))
     if moved or not python_in(env).exists() or not python_in(env).with_stem("pip").exists():

@@ -1,0 +1,52 @@
+"""chatdesk list"""
+
+import sys
+
+import click
+
+from chatdesk.cli.opening import opened_vault
+from chatdesk.cli.output import iso_time, local_time, note, print_json, print_text
+from chatdesk.cli.terminal import command_line
+from chatdesk.session.card import Card
+from chatdesk.vault.errors import NoVaultError
+from chatdesk.vault.index.indexer import Freshness
+
+_WIDEST_ALIGNED_ID = 24
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+@click.option("--trash", is_flag=True, help="List the chats in the trash instead.")
+def command(as_json: bool, trash: bool) -> None:
+    """List the chats, newest first.
+
+    Each line has the id, the time of the last message, the number of messages and the title.
+    """
+    try:
+        with opened_vault() as service:
+            cards: list[Card] = service.query(lambda index: index.cards(), Freshness.CARDS).result()
+    except NoVaultError:
+        cards = []
+    cards = [card for card in cards if (card.trashed_at is not None) == trash]
+    cards.sort(key=lambda card: (card.updated_at, card.created_at, card.id), reverse=True)
+    if as_json:
+        print_json([_as_json(card) for card in cards])
+    elif cards:
+        width = min(max(len(card.id) for card in cards), _WIDEST_ALIGNED_ID)
+        print_text("\n".join(_as_line(card, width) for card in cards))
+    elif sys.stderr.isatty():
+        note("The trash is empty." if trash else f"No chats yet. Start one with: {command_line('ask', 'Hello')}")
+
+
+def _as_json(card: Card) -> dict[str, object]:
+    return {
+        "id": card.id,
+        "title": card.title,
+        "created_at": iso_time(card.created_at),
+        "updated_at": iso_time(card.updated_at),
+        "message_count": card.message_count,
+    }
+
+
+def _as_line(card: Card, id_width: int) -> str:
+    return f"{card.id:<{id_width}}  {local_time(card.updated_at)}  {card.message_count:>5}  {card.title}"
