@@ -35,7 +35,7 @@ NO_DELETIONS = Deletions()
 def starts_chat(event: Event) -> bool:
     if event.erased:
         return False
-    return isinstance(event, Message) or (isinstance(event, Assignment) and event.key == fields.CREATED.key)
+    return isinstance(event, Message) or (isinstance(event, Assignment) and event.key == fields.RESTARTED.key)
 
 
 def with_dependents(ids: Iterable[str], events: Iterable[Event]) -> set[str]:

@@ -4,6 +4,7 @@ from chatdesk.session.registers import Family, Field
 from chatdesk.session.values import BranchLabel, Brief, Decision, Failure, ModelRef, Sampling, Trashing
 
 CREATED: Field[float | None] = Field("created", float, None)
+RESTARTED = Field("restarted", bool, False)  # Begun under the id of a chat that was deleted for good.
 TITLE = Field("title", str, "")  # Chosen by a person. It beats any automatic title.
 SUGGESTED_TITLE = Field("suggested_title", str, "")  # Written by a model, with the messages it read as sources.
 LEAF = Field("leaf", str, "")

@@ -62,6 +62,8 @@ class Disk:
         if not path.is_dir():
             self.ensure_folder(path.parent)
             self.create_folder(path)
+        # Even if it was there: whoever made it may have been killed before this flush.
+        with contextlib.suppress(PermissionError):
             self.flush_folder(path.parent)
 
     def append(

@@ -40,8 +40,8 @@ class Eraser:
                     self._temporary.start(session_id)
                     continue
                 with self._journals.locked(session_id) as journal:
-                    entries = journal.reread()
-                    reading, _ = journal.stream.read()
+                    journal.forget()
+                    reading, entries = journal.stream.read()
                 unreadable = [event_id for file in reading.files for event_id in file.closing or ()]
                 blobs = blob_sizes(entry.event for entry in entries.values())
                 tombstones.append(_tombstone(session_id, [*entries, *unreadable], blobs, whole_chat=True))

@@ -15,9 +15,11 @@ from chatdesk.vault.temporary import TemporaryChats
 
 T = TypeVar("T")
 CACHE_LIMIT_BYTES = 2 << 30
+_LOCAL_LABEL = "local"
 
 
 class _Stored(msgspec.Struct):
+    name: str
     session: str
     value: msgspec.Raw
 
@@ -34,7 +36,7 @@ class LocalValues:
         if chat := self._temporary.get(session):
             encoded = chat.local.get(name)
         else:
-            stored = self._read(name, self._path(name, session))
+            stored = self._read(self._path(name, session))
             encoded = bytes(stored.value) if stored else None
         try:
             value: T = default if encoded is None else msgspec.json.decode(encoded, type=kind)
@@ -53,15 +55,28 @@ class LocalValues:
             if value is None:
                 medium.disk.remove(self._path(name, session))
             else:
-                plain = msgspec.json.encode(_Stored(session, msgspec.Raw(encoded)))
-                medium.disk.publish(self._path(name, session), [medium.key.seal(plain, f"local {name}")])
+                plain = msgspec.json.encode(_Stored(name, session, msgspec.Raw(encoded)))
+                medium.disk.publish(self._path(name, session), [medium.key.seal(plain, _LOCAL_LABEL)])
         except OSError as error:
             raise SaveError(error) from error
 
     def sessions_with(self, name: str) -> set[str]:
         folder = self._path(name, "").parent
-        found = (self._read(name, folder / file) for file in names_in(folder) if not file.startswith("."))
+        found = (self._read(folder / file) for file in names_in(folder) if not file.startswith("."))
         return {stored.session for stored in found if stored and stored.session}
+
+    def hand_over(self, heir: "LocalValues") -> None:
+        """Seal every value again under another vault's key."""
+        for folder in [self._folder / name for name in names_in(self._folder)]:
+            for file in names_in(folder):
+                if stored := self._read(folder / file):
+                    heir.put(stored.name, msgspec.json.decode(stored.value), stored.session)
+
+    def clear(self) -> None:
+        """Remove the values that are sealed under this vault's key."""
+        for folder in [self._folder / name for name in names_in(self._folder)]:
+            if any(self._read(folder / file) for file in names_in(folder)):
+                self._medium.disk.remove_folder(folder)
 
     def forget(self, session: str) -> None:
         for folder in names_in(self._folder):
@@ -70,9 +85,9 @@ class LocalValues:
     def _path(self, name: str, session: str) -> Path:
         return self._folder / self._medium.key.name_for(name) / self._medium.key.name_for(session)
 
-    def _read(self, name: str, path: Path) -> _Stored | None:
+    def _read(self, path: Path) -> _Stored | None:
         try:
-            return msgspec.json.decode(self._medium.key.open(path.read_bytes(), f"local {name}"), type=_Stored)
+            return msgspec.json.decode(self._medium.key.open(path.read_bytes(), _LOCAL_LABEL), type=_Stored)
         except (OSError, DamagedError):
             return None
 

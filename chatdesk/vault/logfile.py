@@ -87,7 +87,9 @@ def parse_log(key: MasterKey, data: bytes, path: Path, stream_name: str) -> LogF
         try:
             commit = _decode_commit(record if record.startswith(b"{") else zlib.decompress(record))
             entries = [Entry(decode_event(encoded), encoded) for encoded in commit.events]
-        except (msgspec.DecodeError, zlib.error):
+        except (msgspec.DecodeError, zlib.error, UnicodeDecodeError, RecursionError):
+            continue
+        if not 0 <= commit.seq <= len(data):  # No file holds more records than bytes.
             continue
         if commit.stream != log.stream and key.name_for(commit.stream) != stream_name:
             continue

@@ -106,9 +106,10 @@ class SessionStore:
                 known = journal.current() if create else self._existing(journal)
                 session = known or Session(check_id(session_id))
                 wanted = drafts(session)
-                if known is None and journal.deletions.whole_chat and not any(map(_begins_chat, wanted)):
+                restart = [fields.RESTARTED.to(True)] if known is None and journal.deletions.whole_chat else []
+                if restart and not any(map(_begins_chat, wanted)):
                     raise _unknown(session_id)
-                if entries := _prepare(session, wanted, new=known is None):
+                if entries := _prepare(session, [*restart, *wanted], new=known is None):
                     self._save(journal, entries)
         return [entry.event for entry in entries[len(entries) - len(wanted) :]]
 

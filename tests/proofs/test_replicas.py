@@ -1,0 +1,213 @@
+"""State machines against plain in-memory models: one vault, and three copies that diverge and exchange files."""
+
+import itertools
+import shutil
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
+
+from chatdesk.session import fields
+from chatdesk.session.library import Memory
+from chatdesk.vault.logfile import read_log
+from tests.support.carrier import Carrier
+from tests.support.proofs import KEY, compress, open_store, scale, stored_texts
+from tests.support.vaults import message
+
+CHATS = ("a", "b")
+chats, replicas, picks = st.sampled_from(CHATS), st.integers(0, 2), st.integers(0, 1000)
+# Which files exist depends on random ids, so choices are drawn as numbers and nothing drawn depends on the state.
+SETTINGS = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+
+
+def pick(options, number):
+    options = list(options)
+    return options[number % len(options)]
+
+
+class OneVault(RuleBasedStateMachine):
+    """Two processes share a home, and every read must equal the model."""
+
+    def __init__(self):
+        super().__init__()
+        self.home = Path(tempfile.mkdtemp())
+        self.stores = [open_store(self.home), open_store(self.home)]
+        self.model, self.numbers = {}, itertools.count()
+
+    def teardown(self):
+        for store in self.stores:
+            store.close()
+        shutil.rmtree(self.home)
+
+    def sessions(self, number):
+        return pick(self.stores, number).sessions
+
+    @rule(who=picks, chat=chats, branch_at=st.none() | picks)
+    def write(self, who, chat, branch_at):
+        state = self.model.setdefault(chat, {"texts": {}, "path": [], "title": "", "trashed": False})
+        if branch_at is not None:
+            del state["path"][branch_at % (len(state["path"]) + 1) :]
+        draft = message(f"text {next(self.numbers)}", parent=state["path"][-1] if state["path"] else None)
+        self.sessions(who).commit(chat, [draft])
+        state["texts"][draft.id], state["trashed"] = draft.text, False
+        state["path"].append(draft.id)
+
+    @rule(
+        who=picks,
+        chat=chats,
+        number=picks,
+        act=st.sampled_from(["rename", "trash", "restore", "erase", "purge", "compress", "undo"]),
+    )
+    def change(self, who, chat, number, act):
+        sessions, state = self.sessions(who), self.model.get(chat)
+        if state is None:
+            return
+        if act == "rename":
+            state["title"] = f"title {number}"
+            sessions.rename(chat, state["title"])
+        elif act in ("trash", "restore"):
+            state["trashed"] = act == "trash"
+            getattr(sessions, act)(chat)
+        elif act == "erase":
+            state["texts"][doomed := pick(state["texts"], number)] = ""
+            sessions.erase(chat, [doomed])
+        elif act == "purge":
+            del self.model[chat]
+            sessions.purge(chat)
+        elif act == "compress":
+            compress(pick(self.stores, who), chat)
+        else:
+            sessions.commit(chat, [fields.UNDONE_SUMMARY.of(s.id).to(True) for s in sessions.load(chat).summaries])
+            sessions.rearchive(chat)
+
+    @rule(who=picks, killed=st.booleans())
+    def restart(self, who, killed):
+        store = self.stores[who % 2]
+        store.medium.writers.close() if killed else store.close()
+        self.stores[who % 2] = open_store(self.home)
+
+    @invariant()
+    def matches_the_model(self):
+        for store, chat in itertools.product(self.stores, CHATS):
+            assert store.sessions.exists(chat) == (chat in self.model)
+            if chat in self.model:
+                session = store.sessions.load(chat)
+                assert self.model[chat] == {
+                    "texts": stored_texts(store, chat),
+                    "path": [saved.id for saved in session.messages],
+                    "title": session.get(fields.TITLE),
+                    "trashed": session.trashed_at is not None,
+                }
+                assert (session.lost_records, session.gaps()) == (0, {})
+
+
+class ThreeReplicas(RuleBasedStateMachine):
+    """Every message ends up everywhere, unless someone who could see it deleted it for good."""
+
+    def __init__(self):
+        super().__init__()
+        self.root = Path(tempfile.mkdtemp())
+        self.homes = [self.root / name for name in "xyz"]
+        self.stores = [open_store(self.homes[0])]
+        first = self.stores[0].sessions.append("a", message("first"))
+        for home in self.homes[1:]:  # Cloned whole, in mid-use.
+            shutil.copytree(self.homes[0], home)
+            self.stores.append(open_store(home))
+        self.carrier = Carrier(home / "vault" for home in self.homes)
+        self.written, self.deleted = {first.id: first.text}, set()
+        self.numbers = itertools.count()
+
+    @rule(who=replicas, chat=chats, clock_error=st.sampled_from([0, -1e8, 1e8]))
+    def write(self, who, chat, clock_error):
+        with mock.patch("time.time", return_value=1.7e9 + clock_error):
+            saved = self.stores[who].sessions.append(chat, message(f"text {next(self.numbers)}"))
+        self.written[saved.id] = saved.text
+
+    @rule(
+        who=replicas,
+        chat=chats,
+        number=picks,
+        act=st.sampled_from(["rename", "trash", "erase", "purge", "compress", "merge"]),
+    )
+    def change(self, who, chat, number, act):
+        store = self.stores[who]
+        if not (seen := stored_texts(store, chat)):
+            return
+        if act == "rename":
+            store.sessions.rename(chat, f"title {number}")
+        elif act == "erase":
+            self.deleted.add(doomed := pick(seen, number))
+            store.sessions.erase(chat, [doomed])
+        elif act == "purge":
+            self.deleted.update(seen)
+            store.sessions.purge(chat)
+        elif act == "compress":
+            compress(store, chat)
+        else:
+            {"trash": store.sessions.trash, "merge": store.sessions.rearchive}[act](chat)
+
+    @rule(who=replicas, item=st.sampled_from("mn"), text=st.none() | st.sampled_from("pqr"))
+    def edit_library(self, who, item, text):
+        library = self.stores[who].library
+        library.put(Memory(item, text)) if text else library.remove(Memory, item)
+
+    @rule(who=replicas, killed=st.booleans())
+    def restart(self, who, killed):
+        self.stores[who].medium.writers.close() if killed else self.stores[who].close()
+        self.stores[who] = open_store(self.homes[who])
+
+    @rule(
+        source=replicas,
+        hop=st.integers(1, 2),
+        files=st.lists(st.tuples(picks, st.sampled_from([1, 1, 1, 0.3, 0.8]), st.integers(0, 7)), max_size=12),
+    )
+    def deliver(self, source, hop, files):
+        self.carrier.scan()
+        for number, fraction, conflict in files:
+            name = pick(self.carrier.offers(source), number)
+            self.carrier.deliver(source, (source + hop) % 3, name, fraction=fraction, as_conflict=not conflict)
+        self.notice((source + hop) % 3)
+
+    def notice(self, who):
+        self.stores[who].catch_up({KEY.name_for(chat) for chat in CHATS})
+
+    @rule()
+    def converge(self):
+        for _ in range(20):
+            for who in range(3):
+                self.notice(who)
+            if not self.carrier.deliver_everything():
+                break
+        else:
+            raise AssertionError("The replicas keep rewriting each other's files")
+        states = [self.state_of(store) for store in self.stores]
+        assert states[0] == states[1] == states[2]
+        kept = {key: text for key, text in self.written.items() if key not in self.deleted}
+        for store, home in zip(self.stores, self.homes, strict=True):
+            assert {key: text for chat in CHATS for key, text in stored_texts(store, chat).items() if text} == kept
+            logs = [read_log(KEY, path, path.parent.name) for path in home.glob("vault/*/*/*.*")]
+            on_disk = {entry.event.id for log in logs for entry in log.entries if not entry.event.erased}
+            assert self.deleted.isdisjoint(on_disk)
+
+    def state_of(self, store):
+        sessions = [store.sessions.load(chat) for chat in CHATS if store.sessions.exists(chat)]
+        assert not any(session.lost_records or session.gaps() for session in sessions)
+        facts = [(s.id, s.title, s.messages, s.summaries, s.trashed_at, s.divergences()) for s in sessions]
+        return facts, store.library.current.items(Memory)
+
+    def teardown(self):
+        try:
+            self.converge()
+        finally:
+            for store in self.stores:
+                store.close()
+            shutil.rmtree(self.root)
+
+
+TestOneVault = OneVault.TestCase
+TestOneVault.settings = settings(SETTINGS, max_examples=scale(25, 500), stateful_step_count=40)
+TestThreeReplicas = ThreeReplicas.TestCase
+TestThreeReplicas.settings = settings(SETTINGS, max_examples=scale(30, 1000), stateful_step_count=50)
