@@ -1,0 +1,181 @@
+"""Which messages and markers the transcript lists, and what is known about each."""
+
+from dataclasses import dataclass
+
+from chatdesk.chat.live import LiveReply
+from chatdesk.session import fields
+from chatdesk.session.card import Glance
+from chatdesk.session.events import USER, Message
+from chatdesk.session.session import Session
+
+
+@dataclass(frozen=True, slots=True)
+class Compressed:
+    """Marks where a summary stands in for the `count` messages before it."""
+
+    count: int
+    summary: str
+    author: str
+    shown: bool
+    id: str = "marker/compressed"
+
+
+@dataclass(frozen=True, slots=True)
+class Unanswered:
+    """Follows a prompt that has no reply. `reason` is empty if nothing failed."""
+
+    after: str
+    reason: str
+    id: str = "marker/unanswered"
+
+
+Entry = Message | Compressed | Unanswered
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """What a message's look depends on, besides the message."""
+
+    siblings: tuple[str, ...] = ()
+    branch_name: str = ""
+    missing_before: int = 0
+    diverged: bool = False
+    pinned: bool = False
+    omitted: bool = False
+    is_last: bool = False
+    busy: bool = False  # The chat is getting a reply, so no other can be asked for.
+    live: LiveReply | None = None
+
+
+class Conversation:
+    """One chat as it is shown: first from a glance, then from the whole session, with any reply on its way."""
+
+    def __init__(self, session_id: str = "") -> None:
+        self.id = session_id
+        self.session: Session | None = None
+        self.archive_shown = False
+        self.live: LiveReply | None = None
+        self.live_is_over = False  # Its words stay until the saved message takes their place.
+        self.entries: list[Entry] = []
+        self.path: list[Message] = []
+        self.archived = 0  # How many messages at the start of `path` a summary stands for.
+        self._glance: Glance | None = None
+        self._indexes: dict[str, int] | None = None
+        self._gaps: dict[str, int] = {}
+        self._diverged: set[str] = set()
+
+    def take_glance(self, glance: Glance) -> None:
+        self._glance = glance
+        self._arrange()
+
+    def take_session(self, session: Session) -> None:
+        self.session, self._glance, self._gaps = session, None, session.gaps()
+        seen = session.members(fields.DIVERGENCE_SEEN)
+        forks = [[message.id for message in siblings] for siblings in session.divergences()]
+        self._diverged = {sibling for fork in forks if not seen.keys() >= set(fork) for sibling in fork}
+        if self.live_is_over:
+            self.live, self.live_is_over = None, False
+        self._arrange()
+
+    def take_live(self, live: LiveReply | None) -> None:
+        before, was_over = self.live, self.live_is_over
+        if live is None and before and (before.text or before.reasoning) and not self._is_saved(before):
+            self.live_is_over = True
+        else:
+            self.live, self.live_is_over = live, False
+        if live and before and not was_over and (live.id, live.parent) == (before.id, before.parent):
+            if self.entries and self.entries[-1].id == live.id and not self._is_saved(live):
+                self.entries[-1] = self.path[-1] = live.message
+        else:
+            self._arrange()
+
+    def show_archive(self, shown: bool) -> None:
+        self.archive_shown = shown
+        self._arrange()
+
+    def _arrange(self) -> None:
+        self.path, marker = self._current_path()
+        self.archived = 0
+        self.entries = list(self.path)
+        if marker:
+            unloaded = self._glance.card.message_count - len(self._glance.latest) if self._glance else 0
+            self.archived = max(0, marker.count - unloaded)
+            if marker.count >= unloaded:
+                self.entries[0 if not self.archive_shown else self.archived : self.archived] = [marker]
+        if unanswered := self._unanswered():
+            self.entries.append(unanswered)
+        self._indexes = None
+
+    def index_of(self, entry_id: str) -> int | None:
+        if self._indexes is None:
+            self._indexes = {entry.id: index for index, entry in enumerate(self.entries)}
+        return self._indexes.get(entry_id)
+
+    def is_hidden(self, message_id: str) -> bool:
+        return not self.archive_shown and any(message.id == message_id for message in self.path[: self.archived])
+
+    def message(self, message_id: str) -> Message | None:
+        index = self.index_of(message_id)
+        entry = None if index is None else self.entries[index]
+        return entry if isinstance(entry, Message) else None
+
+    def facts(self, entry: Entry) -> Facts:
+        session, live = self.session, self.live
+        busy = live is not None and not self.live_is_over
+        is_last = bool(self.path) and entry.id == self.path[-1].id
+        if live and entry.id == live.id and not self._is_saved(live):
+            return Facts(is_last=True, busy=True, live=live if busy else None)
+        if session is None or not isinstance(entry, Message):
+            return Facts(is_last=is_last, busy=busy)
+        label = session.get(fields.BRANCH_LABEL.of(entry.id))
+        return Facts(
+            siblings=tuple(sibling.id for sibling in session.tree.siblings(entry)),
+            branch_name=label.name if label else "",
+            missing_before=self._gaps.get(entry.id, 0),
+            diverged=entry.id in self._diverged,
+            pinned=session.get(fields.PINNED_MESSAGE.of(entry.id)),
+            omitted=session.get(fields.OMITTED_MESSAGE.of(entry.id)),
+            is_last=is_last,
+            busy=busy,
+        )
+
+    def _is_saved(self, live: LiveReply) -> bool:
+        return self.session is not None and live.id in self.session.tree.by_id
+
+    def _current_path(self) -> tuple[list[Message], Compressed | None]:
+        if self.session is None:
+            glance = self._glance
+            path = self._with_live(list(glance.latest) if glance else [])
+            if glance is None or not glance.archived_count:
+                return path, None
+            return path, Compressed(glance.archived_count, glance.summary, "model", self.archive_shown)
+        path = self._with_live(self.session.messages.copy())
+        for count, summary in self.session.summaries_on(path)[-1:]:
+            return path, Compressed(count, summary.text, summary.author, self.archive_shown)
+        return path, None
+
+    def _with_live(self, path: list[Message]) -> list[Message]:
+        """A retry or a continuation takes the place of whatever follows its parent."""
+        live = self.live
+        if live is None or live.parent is None or self._is_saved(live):
+            return path
+        if path and path[-1].id == live.parent:
+            return [*path, live.message]
+        if self.session and live.parent in self.session.tree.by_id:
+            return [*self.session.tree.path_to(live.parent), live.message]
+        ids = [message.id for message in path]
+        return [*path[: ids.index(live.parent) + 1], live.message] if live.parent in ids else path
+
+    def _unanswered(self) -> Unanswered | None:
+        if self.session is None or self.live or not self.path:
+            return None
+        last, failure = self.path[-1], self.session.get(fields.FAILURE)
+        # A retry that fails at once leaves the earlier reply in view, and its failure names their prompt.
+        if failure and (failure.after == last.id or self._failed_since(failure.after)):
+            return Unanswered(failure.after, failure.text)
+        return Unanswered(last.id, "") if last.role == USER and not last.erased else None
+
+    def _failed_since(self, prompt_id: str) -> bool:
+        assert self.session is not None
+        newer = self.session.registers.winners[fields.FAILURE.key].clock > self.path[-1].clock
+        return newer and any(message.id == prompt_id for message in reversed(self.path))

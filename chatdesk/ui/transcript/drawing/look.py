@@ -1,0 +1,180 @@
+"""The fonts, colours and pictures that every piece draws with."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QBuffer, QByteArray, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QImageReader, QPainter, QTextCharFormat
+from PySide6.QtSvg import QSvgRenderer
+
+from chatdesk.ui.kit.theme import Theme
+from chatdesk.ui.transcript.drawing.background import PENDING, Background
+from chatdesk.ui.transcript.text import latex
+from chatdesk.ui.transcript.text.blocks import Style
+from chatdesk.ui.transcript.text.colouring import find_lexer
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+
+BlobReader = Callable[[str, str], Future[bytes]]
+
+# Light and dark. Each syntax colour reaches 4.5:1 on the raised background.
+OWN_COLOURS = {
+    "comment": ("#656872", "#9497a1"),
+    "keyword": ("#9a2aa0", "#e19af0"),
+    "string": ("#186e39", "#8fd6a4"),
+    "number": ("#a04a00", "#f5b573"),
+    "function": ("#1f5fcc", "#8ab8ff"),
+    "type": ("#0a6c78", "#6fd3dc"),
+    "deleted": ("#b9281f", "#ff8f87"),
+    "found": ("#ffb55e", "#96560a"),  # Behind the match that Find is on.
+}
+_LINE_HEIGHTS = {"body": 24, "h3": 24, "h2": 26, "h1": 30, "code": 20, "control": 20, "caption": 18, "strong": 20}
+_FORMULA_SCALE = 1.12  # The maths font has small letters for its size.
+_THUMBNAIL_SIDE = 360  # Device pixels, which is enough at 200% and for most zooms.
+
+
+@dataclass(slots=True)
+class Picture:
+    """A formula at the size of the text around it."""
+
+    drawing: latex.Drawing
+    scale: float
+    _image: QImage | None = field(default=None, repr=False)
+    _made_for: tuple[int, float] = (0, 0.0)
+
+    @property
+    def width(self) -> float:
+        return self.drawing.width * self.scale
+
+    @property
+    def ascent(self) -> float:
+        return self.drawing.ascent * self.scale
+
+    @property
+    def descent(self) -> float:
+        return self.drawing.descent * self.scale
+
+    def paint(self, painter: QPainter, x: float, baseline: float, colour: QColor, shrink: float = 1.0) -> None:
+        ratio = painter.device().devicePixelRatioF()
+        if self._image is None or self._made_for != (colour.rgb(), ratio * shrink):
+            self._image, self._made_for = self._render(colour, ratio * shrink), (colour.rgb(), ratio * shrink)
+            self._image.setDevicePixelRatio(ratio)
+        painter.drawImage(QPointF(round(x), round(baseline - self.ascent * shrink)), self._image)
+
+    def _render(self, colour: QColor, ratio: float) -> QImage:
+        area = QRectF(0, 0, self.width * ratio, (self.ascent + self.descent) * ratio)
+        image = QImage(int(area.width()) + 1, int(area.height()) + 1, QImage.Format.Format_ARGB32_Premultiplied)
+        image.fill(0)
+        painter = QPainter(image)
+        QSvgRenderer(QByteArray(self.drawing.svg)).render(painter, area)
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
+        painter.fillRect(image.rect(), colour)
+        painter.end()
+        return image
+
+
+class Look:
+    """Made anew when the theme or the zoom changes, along with everything that was laid out with it."""
+
+    def __init__(self, theme: Theme, background: Background, read_blob: BlobReader | None, session_id: str) -> None:
+        self.theme = theme
+        self.px = theme.px
+        self._background = background
+        self._read_blob = read_blob
+        self._session_id = session_id
+        self._fonts = {role: theme.font(role) for role in _LINE_HEIGHTS}
+        self._metrics = {role: QFontMetricsF(font) for role, font in self._fonts.items()}
+        self._colours: dict[str, QColor] = {}
+        self._formats: dict[tuple[Any, ...], QTextCharFormat] = {}
+
+    def font(self, role: str) -> QFont:
+        return self._fonts[role]
+
+    def metrics(self, role: str) -> QFontMetricsF:
+        return self._metrics[role]
+
+    def line_height(self, role: str) -> int:
+        return self.px(_LINE_HEIGHTS[role])
+
+    def colour(self, role: str) -> QColor:
+        if role not in self._colours:
+            self._colours[role] = (
+                QColor(OWN_COLOURS[role][self.theme.is_dark]) if role in OWN_COLOURS else self.theme.colour(role)
+            )
+        return self._colours[role]
+
+    def format(self, style: Style, colour: str = "", role: str = "body") -> QTextCharFormat:
+        key = (style, colour, role)
+        if key not in self._formats:
+            made = self._formats[key] = QTextCharFormat()
+            if style & Style.CODE:
+                font = self.theme.font("code")
+                font.setPixelSize(round(self._fonts[role].pixelSize() * 0.88))
+                made.setFont(font, QTextCharFormat.FontPropertiesInheritanceBehavior.FontPropertiesSpecifiedOnly)
+            if style & Style.STRONG:
+                made.setFontWeight(QFont.Weight.DemiBold)
+            made.setFontItalic(bool(style & Style.EMPHASIS))
+            made.setFontStrikeOut(bool(style & Style.STRUCK))
+            made.setFontUnderline(colour == "accent")
+            if colour:
+                made.setForeground(self.colour(colour))
+        return self._formats[key]
+
+    def formula(self, source: str, role: str) -> tuple[Picture | None, bool]:
+        """Its picture, if it has one yet, and whether one may still come."""
+        drawing = self._background.get(("formula", source), partial(latex.typeset, source))
+        if drawing is None or drawing is PENDING:
+            return None, drawing is PENDING
+        return Picture(drawing, self._fonts[role].pixelSize() * _FORMULA_SCALE / latex.EM), False
+
+    def lexer(self, language: str) -> "Lexer | None":
+        found = self._background.get(("lexer", language), partial(find_lexer, language)) if language else None
+        return None if found is PENDING else found
+
+    def thumbnail(self, blob: str) -> QImage | None:
+        if self._read_blob is None:
+            return None
+        work = partial(_thumbnail, self._read_blob, self._session_id, blob)
+        found = self._background.get(("thumbnail", self._session_id, blob), work)
+        return None if found is PENDING else found
+
+    def fill(self, painter: QPainter, area: QRectF, colour: str, radius: float = 0) -> None:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(self.colour(colour))
+        painter.drawRoundedRect(area, radius, radius)
+
+    def icon(self, painter: QPainter, name: str, colour: str, x: float, middle: float, size: int = 16) -> None:
+        pixmap = self.theme.pixmap(name, colour, size, painter.device().devicePixelRatioF())
+        painter.drawPixmap(round(x), round(middle - self.px(size) / 2), pixmap)
+
+    def label(self, painter: QPainter, area: QRectF, text: str, role: str = "caption", colour: str = "muted") -> None:
+        """One line of plain text, shortened to fit."""
+        painter.setFont(self._fonts[role])
+        painter.setPen(self.colour(colour))
+        shown = self._metrics[role].elidedText(text, Qt.TextElideMode.ElideRight, area.width())
+        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)
+
+    def width_of(self, text: str, role: str = "caption") -> int:
+        return int(self._metrics[role].horizontalAdvance(text)) + 2
+
+
+def _thumbnail(read_blob: BlobReader, session_id: str, blob: str) -> QImage | None:
+    buffer = QBuffer()
+    buffer.setData(read_blob(session_id, blob).result(timeout=60))
+    reader = QImageReader(buffer)
+    # An SVG could name files on this computer, so only pixels are accepted.
+    if reader.format().data() not in (b"png", b"jpeg", b"gif", b"webp", b"bmp"):
+        return None
+    reader.setAutoTransform(True)
+    size = reader.size()
+    if min(size.width(), size.height()) > _THUMBNAIL_SIDE:
+        reader.setScaledSize(
+            size.scaled(QSize(_THUMBNAIL_SIDE, _THUMBNAIL_SIDE), Qt.AspectRatioMode.KeepAspectRatioByExpanding)
+        )
+    image = reader.read()
+    side = min(image.width(), image.height())
+    return image.copy((image.width() - side) // 2, (image.height() - side) // 2, side, side) if side else None

@@ -1,0 +1,225 @@
+"""A run of styled text in lines. Offsets count Python characters; Qt's own count UTF-16 units."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+from unicodedata import bidirectional
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QFont, QPainter, QTextCharFormat, QTextLayout, QTextLine, QTextOption
+
+from chatdesk.ui.transcript.drawing.look import Look, Picture
+from chatdesk.ui.transcript.links import can_open
+from chatdesk.ui.transcript.text.blocks import Span, Style, text_of
+
+_LETTER = re.compile(r"[^\W\d_]")
+_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_GAP = "\u00a0"  # Widened to hold a formula's place in its line.
+
+
+class Mark(NamedTuple):
+    """A range with a background: selected, or found."""
+
+    start: int
+    end: int
+    colour: str
+
+
+def is_right_to_left(text: str) -> bool:
+    letter = None if text.isascii() else _LETTER.search(text)
+    return letter is not None and bidirectional(letter[0]) in ("R", "AL")
+
+
+class TextBox:
+    def __init__(
+        self,
+        look: Look,
+        spans: Sequence[Span],
+        role: str = "body",
+        colour: str = "text",
+        align: str = "",
+        wrap: bool = True,
+    ) -> None:
+        self._look, self._spans, self._role, self._colour, self._wrap = look, spans, role, colour, wrap
+        self.text = text_of(spans)
+        self.width = -1.0
+        self.height = self.natural_width = 0.0
+        self.awaited: list[str] = []  # Formulas that show their source until they have been typeset.
+        self._pictures: dict[int, Picture] = {}
+        self._lines: list[QTextLine] = []
+        self._tops: list[float] = []
+        self._shown = [self._shown_text(number, span) for number, span in enumerate(spans)]
+        self._starts = [0, *accumulate(len(span.text) for span in spans)]
+        self._units = [0, *accumulate(map(_units, self._shown))]
+        self.right_to_left = wrap and is_right_to_left(self.text)
+        self._layout = QTextLayout("".join(self._shown), look.font(role))
+        self._layout.setCacheEnabled(True)
+        self._layout.setTextOption(self._option(align))
+        self._styles = self._styled_ranges()
+        if self._styles:
+            self._layout.setFormats(self._styles)
+
+    @property
+    def has_news(self) -> bool:
+        """Whether a formula has arrived, so that the box has to be made again."""
+        return any(not self._look.formula(source, self._role)[1] for source in self.awaited)
+
+    def tint(self, ranges: Iterable[tuple[int, int, str]]) -> None:
+        look = self._look
+        self._layout.setFormats(
+            [self._range(start, end, look.format(Style.PLAIN, role)) for start, end, role in ranges]
+        )
+        width, self.width = self.width, -1
+        self.arrange(width)
+
+    def arrange(self, width: float) -> None:
+        if width == self.width:
+            return
+        self.width = width
+        layout, metrics = self._layout, self._look.metrics(self._role)
+        if self._pictures:
+            layout.setFormats(self._styles + [self._gap_for(number) for number in self._pictures])
+        pitch = self._look.line_height(self._role)
+        usual_ascent = round((pitch + metrics.ascent() - metrics.descent()) / 2)
+        self._lines, self._tops, y, widest = [], [], 0.0, 0.0
+        layout.beginLayout()
+        while (line := layout.createLine()).isValid():
+            line.setLineWidth(width)
+            ascent, descent = usual_ascent, pitch - usual_ascent
+            for number, picture in self._pictures.items():
+                if 0 <= self._units[number] - line.textStart() < line.textLength():
+                    ascent = max(ascent, round(picture.ascent * self._shrink(picture)) + 2)
+                    descent = max(descent, round(picture.descent * self._shrink(picture)) + 2)
+            line.setPosition(QPointF(0, y + ascent - line.ascent()))
+            self._lines.append(line)
+            self._tops.append(y)
+            y, widest = y + ascent + descent, max(widest, line.naturalTextWidth())
+        layout.endLayout()
+        self.height, self.natural_width = y, widest
+
+    def paint(self, painter: QPainter, x: float, y: float, marks: Iterable[Mark] = ()) -> None:
+        look, colour = self._look, self._look.colour(self._colour)
+        for number, span in enumerate(self._spans):
+            if span.style and (
+                span.style & Style.CODE or (span.style & Style.FORMULA and number not in self._pictures)
+            ):
+                for area in self.areas(self._starts[number], self._starts[number + 1]):
+                    look.fill(painter, area.adjusted(x - 2, y + 2, x + 2, y - 2), "raised", 4)
+        for mark in marks:
+            for area in self.areas(mark.start, mark.end):
+                painter.fillRect(area.translated(x, y).toRect(), look.colour(mark.colour))
+        painter.setPen(colour)
+        self._layout.draw(painter, QPointF(x, y))
+        for number, picture in self._pictures.items():
+            unit = self._units[number]
+            line = self._layout.lineForTextPosition(unit)
+            left = min(_x(line, unit), _x(line, unit + 1))
+            picture.paint(painter, x + left, y + line.y() + line.ascent(), colour, self._shrink(picture))
+
+    def areas(self, start: int, end: int) -> list[QRectF]:
+        """The rectangles that a range covers: one a line, or more where its direction changes."""
+        first, last = self._to_unit(start), self._to_unit(end, round_up=True)
+        found = []
+        for line, top, bottom in zip(self._lines, self._tops, [*self._tops[1:], self.height], strict=True):
+            begins = line.textStart()
+            low, high = max(first, begins), min(last, begins + line.textLength())
+            if begins >= last:
+                break
+            if low >= high:
+                continue
+            edges = [(_x(line, low), _x(line, high))]
+            if not self.text.isascii() and any(run.isRightToLeft() for run in line.glyphRuns()):
+                edges = [
+                    (run.boundingRect().left(), run.boundingRect().right()) for run in line.glyphRuns(low, high - low)
+                ]
+            found += [QRectF(min(a, b), top, max(abs(b - a), 3), bottom - top) for a, b in edges]
+        return found
+
+    def offset_at(self, x: float, y: float) -> int:
+        if y < 0 or y >= self.height:
+            return 0 if y < 0 else len(self.text)
+        return self._from_unit(self._lines[bisect_right(self._tops, y) - 1].xToCursor(x))
+
+    def link_at(self, x: float, y: float) -> str:
+        for number, span in enumerate(self._spans):
+            if span.link and any(area.contains(x, y) for area in self.areas(*self._starts[number : number + 2])):
+                return span.link
+        return ""
+
+    def _shown_text(self, number: int, span: Span) -> str:
+        if span.style and span.style & Style.FORMULA:
+            picture, pending = self._look.formula(span.text, self._role)
+            if picture:
+                self._pictures[number] = picture
+                return _GAP
+            if pending:
+                self.awaited.append(span.text)
+        return span.text.replace("\n", "\u2028")
+
+    def _option(self, align: str) -> QTextOption:
+        option = QTextOption()
+        modes = QTextOption.WrapMode
+        option.setWrapMode(modes.WrapAtWordBoundaryOrAnywhere if self._wrap else modes.NoWrap)
+        option.setTabStopDistance(self._look.metrics(self._role).horizontalAdvance("    "))
+        option.setTextDirection(
+            Qt.LayoutDirection.RightToLeft if self.right_to_left else Qt.LayoutDirection.LeftToRight
+        )
+        if align == "Center":
+            option.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        elif align == "Right" or self.right_to_left:
+            option.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignAbsolute)
+        return option
+
+    def _styled_ranges(self) -> list[QTextLayout.FormatRange]:
+        ranges = []
+        for number, span in enumerate(self._spans):
+            if (span.style or span.link) and number not in self._pictures:
+                style = span.style | Style.CODE if span.style & Style.FORMULA else span.style
+                form = self._look.format(style, "accent" if span.link and can_open(span.link) else "", self._role)
+                ranges.append(_format_range(self._units[number], self._units[number + 1], form))
+        return ranges
+
+    def _range(self, start: int, end: int, form: QTextCharFormat) -> QTextLayout.FormatRange:
+        return _format_range(self._to_unit(start), self._to_unit(end), form)
+
+    def _gap_for(self, number: int) -> QTextLayout.FormatRange:
+        picture, form = self._pictures[number], QTextCharFormat()
+        form.setFontLetterSpacingType(QFont.SpacingType.AbsoluteSpacing)
+        own_width = self._look.metrics(self._role).horizontalAdvance(_GAP)
+        form.setFontLetterSpacing(picture.width * self._shrink(picture) - own_width)
+        return _format_range(self._units[number], self._units[number + 1], form)
+
+    def _shrink(self, picture: Picture) -> float:
+        return min(1.0, max(self.width - 8, 8) / picture.width)
+
+    def _to_unit(self, offset: int, round_up: bool = False) -> int:
+        number = bisect_right(self._starts, max(offset, 0)) - 1
+        if number >= len(self._spans):
+            return self._units[-1]
+        within = max(offset, 0) - self._starts[number]
+        if number in self._pictures:
+            return self._units[number] + (round_up and within > 0)
+        return self._units[number] + _units(self._shown[number][:within])
+
+    def _from_unit(self, unit: int) -> int:
+        number = bisect_right(self._units, unit) - 1
+        if number >= len(self._spans):
+            return len(self.text)
+        before = self._shown[number].encode("utf-16-le", "surrogatepass")[: 2 * (unit - self._units[number])]
+        return self._starts[number] + len(before.decode("utf-16-le", "ignore"))
+
+
+def _units(text: str) -> int:
+    return len(text) if text.isascii() else len(text) + len(_ASTRAL.findall(text))
+
+
+def _x(line: QTextLine, unit: int) -> float:
+    return float(line.cursorToX(unit)[0])  # type: ignore[index]
+
+
+def _format_range(start: int, end: int, form: QTextCharFormat) -> QTextLayout.FormatRange:
+    made = QTextLayout.FormatRange()
+    made.start, made.length, made.format = start, end - start, form
+    return made

@@ -1,0 +1,124 @@
+"""Going to words: those typed in the find bar, and those that a search across chats has landed on."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from chatdesk.ui.kit.theme import Theme
+from chatdesk.ui.transcript.canvas import Canvas, Highlights
+from chatdesk.ui.transcript.finder import Finder, matches_in
+from chatdesk.ui.transcript.place import Spot
+from chatdesk.ui.transcript.selection import Point
+from chatdesk.ui.transcript.text.matching import folded
+
+if TYPE_CHECKING:
+    from chatdesk.ui.transcript.find_bar import FindBar
+
+_FLASH_MS = 2500
+_MOST_WORDS = 12
+
+
+class Finding(QObject):
+    closed = Signal()
+
+    def __init__(self, theme: Theme, canvas: Canvas, view: QWidget) -> None:
+        super().__init__(view)
+        self._theme, self._canvas, self._view = theme, canvas, view
+        self.finder = Finder(self)
+        self.bar: FindBar | None = None
+        self._landing: tuple[str, tuple[str, ...]] | None = None
+        self._flash = QTimer(self, singleShot=True, interval=_FLASH_MS)
+        self._flash.timeout.connect(self._end_flash)
+        self.finder.moved.connect(self._show_match)
+        canvas.laid_out.connect(self._place_bar)
+
+    def open(self, selected: str = "") -> None:
+        if self.bar is None:
+            from chatdesk.ui.transcript.find_bar import FindBar
+
+            self.bar = FindBar(self._theme, self.finder, self._view)
+            self.bar.closed.connect(self._close)
+            self.bar.line.textEdited.connect(self._search)
+        was_open = self.bar.isVisible()
+        self.bar.show()
+        self._place_bar()
+        if selected and "\n" not in selected:
+            self.bar.line.setText(selected)
+        if not was_open or selected:
+            self._search(self.bar.line.text())
+        self.bar.line.setFocus()
+        self.bar.line.selectAll()
+
+    def step(self, step: int) -> None:
+        self.finder.step(step) if self.bar and self.bar.isVisible() else self.open()
+
+    def land_on(self, message_id: str, words: Sequence[str]) -> None:
+        self._landing = (message_id, tuple(folded(word) for word in words[:_MOST_WORDS] if word.strip()))
+        self._try_landing()
+
+    def refresh(self) -> None:
+        """Call when the session has changed."""
+        self.finder.refresh(self._canvas.rows.conversation.path)
+        self._try_landing()
+
+    def reset(self, keep_landing: bool = False) -> None:
+        self._landing = self._landing if keep_landing else None
+        self.finder.search("", [], 0)
+        self._canvas.highlights = Highlights()
+        if self.bar:
+            self.bar.hide()
+
+    def _close(self) -> None:
+        self.closed.emit()
+        self.reset()
+        self._canvas.present()
+
+    def _search(self, text: str) -> None:
+        canvas, path = self._canvas, self._canvas.rows.conversation.path
+        shown = {placed.row.entry.id for placed in canvas.scroller.placed}
+        start = next((place for place in range(len(path) - 1, -1, -1) if path[place].id in shown), len(path) - 1)
+        canvas.highlights = Highlights((folded(text),) if text.strip() else ())
+        self.finder.search(text, path, start)
+        canvas.present()
+
+    def _show_match(self) -> None:
+        if match := self.finder.current:
+            self._canvas.highlights = Highlights((self.finder.needle,), "", Point(match.message, match.spot))
+            self._go_to(match.message, match.spot, len(self.finder.needle), match.fold)
+
+    def _try_landing(self) -> None:
+        canvas, conversation = self._canvas, self._canvas.rows.conversation
+        if self._landing is None or conversation.session is None:
+            return
+        message_id, needles = self._landing
+        message = next((message for message in conversation.path if message.id == message_id), None)
+        if message is None:
+            return
+        self._landing = None
+        firsts = [first for needle in needles if (first := next(filter(None, matches_in(message, needle)), None))]
+        spot, fold = min(firsts, default=(Spot(1, 0), ""))
+        canvas.highlights, canvas.flashed = Highlights(needles, message_id), message_id
+        canvas.current = canvas.current if canvas.has_focus_within() else message_id
+        self._flash.start()
+        self._go_to(message_id, spot, 1, fold)
+
+    def _go_to(self, message_id: str, spot: Spot, length: int, fold: str) -> None:
+        rows = self._canvas.rows
+        if rows.conversation.is_hidden(message_id):
+            rows.conversation.show_archive(True)
+            rows.outdate()
+        if fold:
+            rows.set_fold(message_id, fold, True)
+        self._canvas.reveal(message_id, spot, length)
+
+    def _end_flash(self) -> None:
+        self._canvas.flashed = ""
+        self._canvas.present()
+
+    def _place_bar(self) -> None:
+        if self.bar:
+            px, room = self._theme.px, self._view.width()
+            width = min(px(380), room - px(32))
+            self.bar.setGeometry(room - width - px(20), px(8), width, self.bar.sizeHint().height())

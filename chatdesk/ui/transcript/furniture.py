@@ -1,0 +1,91 @@
+"""The blocks around a message's words: folds, notices, attachments and the row of buttons."""
+
+import enum
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from chatdesk.session.events import Part
+from chatdesk.ui.transcript.text.blocks import Block
+
+
+class Verb(enum.Enum):
+    COPY = enum.auto()
+    EDIT = enum.auto()
+    RETRY = enum.auto()
+    CONTINUE = enum.auto()
+    MENU = enum.auto()
+    SWITCH = enum.auto()  # To the branch of the message that is named.
+    FOLD = enum.auto()
+    ARCHIVE = enum.auto()
+    DISMISS_DIVERGENCE = enum.auto()
+    OPEN_ATTACHMENT = enum.auto()  # By its place among the message's attachments.
+    COPY_CODE = enum.auto()
+    SAVE_CODE = enum.auto()
+
+
+class Command(NamedTuple):
+    verb: Verb
+    argument: str = ""
+    language: str = ""
+
+
+class Offer(NamedTuple):
+    """A button. `name` is its tooltip and what a screen reader calls it, where the label does not say enough."""
+
+    command: Command
+    label: str = ""
+    icon: str = ""
+    name: str = ""
+    enabled: bool = True
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Fold(Block):
+    offer: Offer
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Notice(Block):
+    """`tone` is danger, warning, info or quiet."""
+
+    words: str
+    tone: str
+    icon: str
+    offers: tuple[Offer, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return self.words
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Divider(Block):
+    words: str
+    offers: tuple[Offer, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Attachments(Block):
+    parts: tuple[Part, ...]
+    on_right: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Editing(Block):
+    """Room for the editor, which is a widget of its own."""
+
+    height: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Footer(Block):
+    """Always takes its room, so that nothing moves when the buttons appear or a reply ends."""
+
+    on_right: bool = False
+    switcher: tuple[Offer, ...] = ()
+    position: str = ""
+    offers: tuple[Offer, ...] = ()
+    marks: tuple[tuple[str, str], ...] = ()  # Icons with their labels.
+    details: str = ""
+    status: str = ""
+    always_shown: bool = False

@@ -1,0 +1,31 @@
+"""Which links may be opened, and how their targets are shown."""
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+
+_LONGEST_SHOWN = 300
+
+
+def can_open(address: str) -> bool:
+    url = QUrl(address)
+    return url.isValid() and (url.scheme() == "mailto" or (url.scheme() in ("http", "https") and bool(url.host())))
+
+
+def open_link(address: str) -> None:
+    if can_open(address):
+        QDesktopServices.openUrl(_target(address))
+
+
+def shown_target(address: str) -> str:
+    """In ASCII and without a user name, so that neither look-alike letters nor `bank@` disguise the host."""
+    text = _target(address).toEncoded().toStdString() if can_open(address) else ascii(address)[1:-1]
+    return text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "…"
+
+
+def _target(address: str) -> QUrl:
+    url = QUrl(address)
+    url.setUserInfo("")
+    url = QUrl(url.toString(QUrl.ComponentFormattingOption.FullyEncoded).replace("://@", "://", 1))
+    if url.scheme() == "mailto" and "attach" in url.query().lower():  # Some mail programs would attach a local file.
+        url.setQuery("")
+    return url

@@ -1,0 +1,202 @@
+"""The blocks that a message's words are drawn from.
+
+They are flat and small: a long paragraph, listing or table is many blocks, so no single one can be slow to lay out.
+"""
+
+import enum
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+from unicodedata import category
+
+MAX_CHARACTERS = 2000  # Qt lays this much out in about a millisecond, and an unbroken megabyte in 25 seconds.
+MAX_LINES = 20
+
+
+class Style(enum.IntFlag):
+    PLAIN = 0
+    STRONG = enum.auto()
+    EMPHASIS = enum.auto()
+    STRUCK = enum.auto()
+    CODE = enum.auto()
+    FORMULA = enum.auto()  # The span's text is the formula's source, with its delimiters.
+
+
+class Span(NamedTuple):
+    text: str
+    style: Style = Style.PLAIN
+    link: str = ""
+
+
+class Container(NamedTuple):
+    """A quote or list item around a block. `marker` is set on an item's first block: •, 3., ☐ or ☑."""
+
+    is_quote: bool
+    marker: str = ""
+    digits: int = 0
+    opens: bool = False
+
+
+class Join(enum.Enum):
+    """How a block follows the one before it. The value is what lies between them when they are copied."""
+
+    PARAGRAPH = "\n\n"
+    LINE = "\n"
+    CUT = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Block:
+    inside: tuple[Container, ...] = ()
+    join: Join = Join.PARAGRAPH
+
+    @property
+    def text(self) -> str:
+        """What can be selected and found."""
+        return ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Prose(Block):
+    spans: tuple[Span, ...]
+    heading: int = 0
+
+    @property
+    def text(self) -> str:
+        return text_of(self.spans)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Formula(Block):
+    source: str
+
+    @property
+    def text(self) -> str:
+        return self.source
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rule(Block):
+    pass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Listing(Block):
+    """The head of a code block. Its `Lines` follow."""
+
+    language: str
+    code: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Lines(Block):
+    """A few lines of code, which begin `start` characters into their listing."""
+
+    code: str
+    start: int
+    last: bool
+
+    @property
+    def text(self) -> str:
+        return self.code
+
+
+Cells = tuple[tuple[Span, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """What a table's rows share. Columns are sized to `sample`, the first rows, so that the rest need not be read."""
+
+    alignments: tuple[str, ...]
+    sample: tuple[Cells, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TableRow(Block):
+    grid: Grid
+    cells: Cells
+    is_head: bool = False
+
+    @property
+    def text(self) -> str:
+        return "\t".join([text_of(cell) for cell in self.cells])
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Typed(Block):
+    """Some lines of the user's own text, exactly as typed."""
+
+    words: str
+    first: bool
+    last: bool
+
+    @property
+    def text(self) -> str:
+        return self.words
+
+
+def text_of(spans: Iterable[Span]) -> str:
+    return "".join([span.text for span in spans])
+
+
+def cut_point(text: str, start: int, limit: int) -> int:
+    """Where to cut a line that runs past `limit`: after a space if one is near, and never before a combining mark."""
+    space = text.rfind(" ", max(start, limit - 200), limit)
+    if space >= 0:
+        return space + 1
+    for place in range(limit, max(start, limit - 30), -1):
+        if category(text[place]) not in ("Mn", "Mc", "Me", "Cf", "Sk") and text[place - 1] != "\u200d":
+            return place
+    return limit
+
+
+def chunks(text: str) -> Iterator[tuple[int, int, Join]]:
+    """Cut text into ranges of a few lines. The line break between two ranges belongs to neither."""
+    start, join = 0, Join.LINE
+    while True:
+        limit, end = start + MAX_CHARACTERS, start - 1
+        for _ in range(MAX_LINES):
+            found = text.find("\n", end + 1, limit + 1)
+            if found < 0:
+                if len(text) <= limit:
+                    yield start, len(text), join
+                    return
+                break
+            end = found
+        if end >= start:
+            yield start, end, join
+            start, join = end + 1, Join.LINE
+        else:
+            end = cut_point(text, start, limit)
+            yield start, end, join
+            start, join = end, Join.CUT
+
+
+def listing_blocks(language: str, code: str, inside: tuple[Container, ...] = ()) -> list[Block]:
+    within = continued(inside)
+    return [
+        Listing(language=language, code=code, inside=inside),
+        *(
+            Lines(code=code[start:end], start=start, last=end == len(code), join=join, inside=within)
+            for start, end, join in chunks(code)
+        ),
+    ]
+
+
+def typed_blocks(text: str) -> list[Block]:
+    return [
+        Typed(words=text[start:end], first=start == 0, last=end == len(text), join=join)
+        for start, end, join in chunks(text)
+    ]
+
+
+def continued(inside: tuple[Container, ...]) -> tuple[Container, ...]:
+    """The same containers, as the blocks after their first see them."""
+    return tuple(Container(container.is_quote, "", container.digits) for container in inside)
+
+
+def marker_of(block: Block) -> str:
+    """A list item's indentation and bullet or number, for plain text."""
+    items = [container for container in block.inside if not container.is_quote]
+    return f"{'  ' * (len(items) - 1)}{items[-1].marker} " if items and items[-1].marker else ""

@@ -1,0 +1,271 @@
+"""Markdown to blocks. Raw HTML stays text and an image becomes a link, so nothing here can load anything."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import pyromark
+
+from chatdesk.ui.transcript.text import formulas
+from chatdesk.ui.transcript.text.blocks import (
+    MAX_CHARACTERS,
+    Block,
+    Cells,
+    Container,
+    Formula,
+    Grid,
+    Join,
+    Prose,
+    Rule,
+    Span,
+    Style,
+    TableRow,
+    chunks,
+    continued,
+    listing_blocks,
+    text_of,
+)
+from chatdesk.ui.transcript.text.segments import OPTIONS, Segment, split
+
+MAX_NESTING = 8  # Deeper quotes and lists are drawn at this depth, which leaves room for their words.
+_MAX_MARKS = 12_000  # A segment with more markup than this would take over 50 ms, and is shown as it was written.
+_SAMPLED_ROWS = 30
+_BULLETS = "•◦▪"
+_STYLES = {"Strong": Style.STRONG, "Emphasis": Style.EMPHASIS, "Strikethrough": Style.STRUCK}
+_ADDRESS = re.compile(r"(https?://(?:[^\s<>()\"'\u3000-\u303f\uff00-\uffef]|\([^\s<>()]{0,200}\))+(?<![.,;:!?*]))")
+_LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+_MARKS = "*_`[<|>~$&\\\n"
+
+
+def parse(text: str) -> list[Block]:
+    return [block for segment in split(text) for block in parse_segment(segment)]
+
+
+def parse_segment(segment: Segment) -> list[Block]:
+    if _is_too_intricate(segment.source):
+        return _prose_blocks([Span(segment.source)], (), Join.PARAGRAPH)
+    source, found = formulas.set_aside(segment.source)
+    blocks = _Builder(found).build(segment.definitions + source)
+    if segment.table and (grid := _last_grid(segment.table)) and blocks and isinstance(blocks[0], TableRow):
+        own = blocks[0].grid
+        return [replace(row, grid=grid) if isinstance(row, TableRow) and row.grid is own else row for row in blocks[1:]]
+    if segment.follows_item and blocks:
+        blocks[0] = replace(blocks[0], join=Join.LINE)
+    return blocks
+
+
+def _last_grid(segment: Segment) -> Grid | None:
+    last = parse_segment(segment)[-1:]
+    return last[0].grid if last and isinstance(last[0], TableRow) else None
+
+
+def _is_too_intricate(source: str) -> bool:
+    if len(source) <= _MAX_MARKS or sum(map(source.count, _MARKS)) <= _MAX_MARKS:
+        return False
+    # Marks in code cost nothing, and the HTML tells cheaply how many of them mean something.
+    html = pyromark.html(source, options=OPTIONS)
+    prose = re.sub(r"(?s)<pre>.*?(?:</pre>|\Z)", "", html)
+    return prose.count("<") // 2 + sum(map(prose.count, "*_`[~$&\\\n")) > _MAX_MARKS
+
+
+class _Builder:
+    """Flattens the parser's events, without recursion: a thousand nested quotes are a thousand steps."""
+
+    def __init__(self, found: list[str]) -> None:
+        self._formulas = found
+        self._blocks: list[Block] = []
+        self._inside: list[Container] = []
+        self._lists: list[int | None] = []  # Each open list's next number.
+        self._spans: list[Span] = []
+        self._words: list[str] = []
+        self._styles = [Style.PLAIN]
+        self._links = [""]
+        self._join = Join.PARAGRAPH
+        self._heading = 0
+        self._language = ""
+        self._alignments: tuple[str, ...] = ()
+        self._rows: list[list[tuple[Span, ...]]] = []
+
+    def build(self, source: str) -> list[Block]:
+        for event in pyromark.events(source, options=OPTIONS):
+            name, value = _named(event)
+            if name in ("Text", "Html"):
+                self._words.append(value)
+            elif name == "Start":
+                self._start(*_named(value))
+            elif name == "End":
+                self._end(_named(value)[0])
+            else:
+                self._leaf(name, value)
+        return self._blocks
+
+    def _leaf(self, name: str, value: Any) -> None:
+        if name in ("SoftBreak", "HardBreak"):  # Models write verse and addresses with bare line breaks, and mean them.
+            self._words.append("\n")
+        elif name == "InlineHtml":
+            self._words.append("\n" if _LINE_BREAK.fullmatch(value) else value)
+        elif name == "Code":
+            self._close_span()
+            code = formulas.put_back(value, self._formulas)
+            self._spans.append(Span(code, self._styles[-1] | Style.CODE, self._links[-1]))
+        elif name == "TaskListMarker":
+            self._inside[-1] = self._inside[-1]._replace(marker="☑" if value else "☐")
+        elif name == "Rule":
+            self._close_prose()
+            self._blocks.append(Rule(inside=self._enter()))
+
+    def _start(self, tag: str, value: Any) -> None:
+        if tag in _STYLES:
+            self._close_span()
+            self._styles.append(self._styles[-1] | _STYLES[tag])
+        elif tag in ("Link", "Image"):
+            self._close_span()
+            address = formulas.put_back(value["dest_url"], self._formulas)
+            self._links.append(f"mailto:{address}" if value["link_type"] == "Email" else address)
+            if tag == "Image":
+                self._words.append("🖼 ")
+        elif tag in ("TableHead", "TableRow"):
+            self._rows.append([])
+        elif tag != "TableCell":
+            self._close_prose()
+            self._start_block(tag, value)
+
+    def _start_block(self, tag: str, value: Any) -> None:
+        if tag == "Paragraph":  # Only the items of a loose list have paragraphs.
+            self._join = Join.PARAGRAPH
+        elif tag == "Heading":
+            self._heading = int(value["level"][1])
+        elif tag == "BlockQuote":
+            self._inside.append(Container(is_quote=True, opens=True))
+        elif tag == "List":
+            self._join = Join.LINE if self._lists else Join.PARAGRAPH
+            self._lists.append(value)
+        elif tag == "Item":
+            self._start_item()
+        elif tag == "CodeBlock":
+            info = formulas.put_back(_named(value)[1] or "", self._formulas).split()
+            self._language = info[0][:40] if info else ""
+        elif tag == "Table":
+            self._alignments, self._rows = tuple(value), []
+
+    def _start_item(self) -> None:
+        marker, digits = _BULLETS[(len(self._lists) - 1) % len(_BULLETS)], 0
+        if (number := self._lists[-1]) is not None:
+            marker, digits, self._lists[-1] = f"{number}.", len(str(number)), number + 1
+        self._inside.append(Container(False, marker, digits, opens=True))
+
+    def _end(self, tag: str) -> None:
+        if tag in _STYLES:
+            self._close_span()
+            self._styles.pop()
+        elif tag in ("Link", "Image"):
+            self._close_span()
+            self._links.pop()
+        elif tag == "TableCell":
+            self._rows[-1].append(_shortened(self._take_spans()))
+        elif tag == "Table":
+            self._close_table()
+        elif tag == "CodeBlock":
+            code = formulas.put_back("".join(self._words), self._formulas).removesuffix("\n")
+            self._words = []
+            self._blocks += listing_blocks(self._language, code, self._enter())
+        elif tag not in ("TableHead", "TableRow"):
+            self._end_block(tag)
+
+    def _end_block(self, tag: str) -> None:
+        self._close_prose()
+        self._heading = 0
+        if tag in ("Item", "BlockQuote"):
+            if self._inside[-1].opens:  # An empty item still shows its marker.
+                self._blocks.append(Prose(spans=(), inside=self._enter(), join=self._join))
+            self._inside.pop()
+        if tag == "List":
+            self._lists.pop()
+        self._join = Join.LINE if tag == "Item" else Join.PARAGRAPH
+
+    def _enter(self) -> tuple[Container, ...]:
+        """The containers around a new block. Their markers go to this block alone."""
+        inside = self._inside
+        shown = tuple(inside if len(inside) <= MAX_NESTING else inside[: MAX_NESTING - 1] + inside[-1:])
+        depth = len(inside)
+        while depth and inside[depth - 1].opens:
+            depth -= 1
+        inside[depth:] = continued(tuple(inside[depth:]))
+        return shown
+
+    def _close_span(self) -> None:
+        if not self._words:
+            return
+        text, style, link = "".join(self._words), self._styles[-1], self._links[-1]
+        self._words = []
+        for place, piece in enumerate(formulas.PLACEHOLDER.split(text) if self._formulas else [text]):
+            if place % 2:
+                self._spans.append(Span(formulas.formula_at(piece, self._formulas), style | Style.FORMULA, link))
+            elif "://" in piece and not link:
+                found = enumerate(_ADDRESS.split(piece))
+                self._spans += [Span(words, style, words if odd % 2 else "") for odd, words in found if words]
+            elif piece:
+                self._spans.append(Span(piece, style, link))
+
+    def _take_spans(self) -> list[Span]:
+        self._close_span()
+        spans, self._spans = self._spans, []
+        return spans
+
+    def _close_prose(self) -> None:
+        """A display formula breaks its paragraph in two."""
+        waiting: list[Span] = []
+        for span in self._take_spans():
+            if span.style & Style.FORMULA and formulas.is_display(span.text):
+                self._add_prose(waiting)
+                self._blocks.append(Formula(source=span.text, inside=self._enter()))
+                waiting = []
+            else:
+                waiting.append(span)
+        self._add_prose(waiting)
+
+    def _add_prose(self, spans: list[Span]) -> None:
+        if spans and spans[0].style == Style.PLAIN:
+            spans[0] = spans[0]._replace(text=spans[0].text.lstrip(" \n"))
+        if spans and spans[-1].style == Style.PLAIN:
+            spans[-1] = spans[-1]._replace(text=spans[-1].text.rstrip(" \n"))
+        if spans := [span for span in spans if span.text]:
+            self._blocks += _prose_blocks(spans, self._enter(), self._join, self._heading)
+
+    def _close_table(self) -> None:
+        rows: list[Cells] = [tuple(row) for row in self._rows]
+        grid, inside = Grid(self._alignments, tuple(rows[:_SAMPLED_ROWS])), self._enter()
+        within = continued(inside)
+        self._blocks.append(TableRow(grid=grid, cells=rows[0], is_head=True, inside=inside))
+        self._blocks += [TableRow(grid=grid, cells=cells, inside=within, join=Join.LINE) for cells in rows[1:]]
+
+
+def _named(event: Any) -> tuple[str, Any]:
+    return (event, None) if isinstance(event, str) else next(iter(event.items()))
+
+
+def _prose_blocks(spans: list[Span], inside: tuple[Container, ...], join: Join, heading: int = 0) -> list[Block]:
+    text = text_of(spans)
+    if len(text) <= MAX_CHARACTERS:
+        return [Prose(spans=tuple(spans), heading=heading, inside=inside, join=join)]
+    blocks: list[Block] = []
+    index = offset = 0
+    for start, end, cut in chunks(text):
+        taken = []
+        while index < len(spans) and offset < end:
+            span = spans[index]
+            words = span.text[max(0, start - offset) : end - offset]
+            if words:  # Half a formula is only text.
+                taken.append(span if words == span.text else Span(words, span.style & ~Style.FORMULA, span.link))
+            if offset + len(span.text) > end:
+                break
+            index, offset = index + 1, offset + len(span.text)
+        blocks.append(Prose(spans=tuple(taken), heading=heading, inside=inside, join=cut if blocks else join))
+        inside = continued(inside)
+    return blocks
+
+
+def _shortened(spans: list[Span]) -> tuple[Span, ...]:
+    """A cell cannot be cut into several blocks, so a huge one shows its start. Copying the message gives it all."""
+    text = text_of(spans)
+    return tuple(spans) if len(text) <= 2 * MAX_CHARACTERS else (Span(text[: 2 * MAX_CHARACTERS] + "…"),)

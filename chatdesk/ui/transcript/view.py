@@ -1,0 +1,285 @@
+"""The transcript, as the rest of the window sees it."""
+
+from collections.abc import Sequence
+
+import msgspec
+from PySide6.QtCore import QPoint, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from chatdesk.chat.live import LiveReply
+from chatdesk.session.card import Glance
+from chatdesk.session.events import USER, Message
+from chatdesk.session.session import Session
+from chatdesk.ui.kit.theme import Theme
+from chatdesk.ui.transcript import message_menu
+from chatdesk.ui.transcript.button import ControlButton
+from chatdesk.ui.transcript.canvas import Canvas
+from chatdesk.ui.transcript.conversation import Conversation
+from chatdesk.ui.transcript.drawing.look import BlobReader
+from chatdesk.ui.transcript.editor_host import EditorHost
+from chatdesk.ui.transcript.finding import Finding
+from chatdesk.ui.transcript.furniture import Verb
+from chatdesk.ui.transcript.jump_button import JumpButton
+from chatdesk.ui.transcript.keys import Keys
+from chatdesk.ui.transcript.place import Place
+from chatdesk.ui.transcript.pointer import Pointer
+from chatdesk.ui.transcript.scroll_bar import PAGE_SHARE
+from chatdesk.ui.transcript.selection import END
+
+_STREAM_MS = 50
+
+
+class TranscriptView(QWidget):
+    """Shows one chat. It changes nothing itself: whatever would is a signal."""
+
+    place_changed = Signal()
+    attachment_opened = Signal(object)
+    dismissed = Signal()  # The reader is done here, and the composer should have the keyboard again.
+    typed = Signal(str)  # A key that was meant for the composer.
+    edit_requested = Signal(str)  # These five carry a message's id.
+    retry_requested = Signal(str)
+    continue_requested = Signal(str)
+    branch_chosen = Signal(str)
+    divergence_dismissed = Signal(str)
+    save_requested = Signal(str, str)  # Some code and its language.
+
+    def __init__(
+        self,
+        theme: Theme,
+        menu_filler: message_menu.MenuFiller | None = None,
+        read_blob: BlobReader | None = None,
+        parent: QWidget | None = None,
+    ) -> None:
+        super().__init__(parent)
+        self._theme, self._menu_filler = theme, menu_filler
+        self.canvas = canvas = Canvas(theme, read_blob, self)
+        self.setFocusProxy(canvas)
+        self.editors = EditorHost(canvas)
+        self.finding = Finding(theme, canvas, self)
+        self.jump = JumpButton(theme, self)
+        self._awaited_place: Place | None = None
+        self._reported_place: Place | None = None
+        self._switching: tuple[str, str, int | None] | None = None
+        self._stream = QTimer(self, singleShot=True, interval=_STREAM_MS)
+        self._stream.timeout.connect(self._draw_live)
+        self._undrawn: LiveReply | None = None
+        pointer, keys = Pointer(canvas), Keys(canvas)
+        pointer.menu_requested.connect(self._open_menu)
+        keys.menu_requested.connect(self._open_current_menu)
+        keys.copy_requested.connect(self.copy)
+        keys.sibling_requested.connect(self._step_to_sibling)
+        keys.dismissed.connect(self.dismissed)
+        keys.typed.connect(self.typed)
+        self.finding.closed.connect(self.dismissed)
+        self.jump.clicked.connect(self.scroll_to_end)
+        canvas.triggered.connect(self._obey)
+        canvas.laid_out.connect(self._after_layout)
+        if isinstance(app := QApplication.instance(), QApplication):
+            app.focusChanged.connect(self._follow_focus)
+
+    @property
+    def conversation(self) -> Conversation:
+        return self.canvas.rows.conversation
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.conversation.entries and self._awaited_place is None
+
+    def show_glance(self, glance: Glance, place: Place | None = None) -> None:
+        """Paint the end of a chat at once. A place further up is left blank until the session comes, not jumped to."""
+        if glance.card.id != self.conversation.id:
+            self._start(glance.card.id, place)
+        if self.conversation.session is not None:
+            return
+        if self._awaited_place and all(message.id != self._awaited_place.entry for message in glance.latest[1:]):
+            return
+        self.conversation.take_glance(glance)
+        self._show_changes()
+
+    def show_session(self, session: Session, place: Place | None = None) -> None:
+        """For the chat that is already shown, `place` is ignored and nothing moves."""
+        if session.id != self.conversation.id:
+            self._start(session.id, place)
+        conversation, reading = self.conversation, self.canvas.scroller.place
+        self._draw_live()
+        conversation.take_session(session)
+        if reading and conversation.is_hidden(reading.entry):  # It was compressed under the reader's eyes.
+            conversation.show_archive(True)
+        self._finish_switch()
+        self._show_changes()
+        self.finding.refresh()
+
+    def clear(self) -> None:
+        self._start("", None)
+        self.canvas.lay_out()
+
+    def set_live(self, live: LiveReply | None) -> None:
+        """Call as often as words arrive."""
+        if live is None:
+            self._draw_live()
+            if self.conversation.live:
+                self.conversation.take_live(None)
+                self._show_changes()
+        elif live.session_id == self.conversation.id:
+            self._undrawn = live
+            if not self._stream.isActive():
+                self._draw_live()
+
+    def land_on(self, message_id: str, words: Sequence[str] = ()) -> None:
+        """Scroll to a message and highlight it, now or as soon as it is on the path that is shown."""
+        self.finding.land_on(message_id, words)
+
+    def place(self) -> Place | None:
+        """None at the end."""
+        place = self._awaited_place or self.canvas.scroller.place
+        return place and msgspec.structs.replace(place, archive_shown=self.conversation.archive_shown)
+
+    def scroll_to_end(self) -> None:
+        self._awaited_place = None
+        self.canvas.scroller.restore(None)
+        self.canvas.lay_out()
+
+    def scroll_pages(self, pages: int) -> None:
+        self.canvas.scroll_by(round(pages * self.height() * PAGE_SHARE))
+
+    def open_find(self) -> None:
+        self.finding.open(self.selected_text())
+
+    def find_next(self) -> None:
+        self.finding.step(1)
+
+    def find_previous(self) -> None:
+        self.finding.step(-1)
+
+    def edit_last_prompt(self) -> None:
+        prompts = (message for message in reversed(self.conversation.path) if message.role == USER)
+        if (prompt := next(prompts, None)) and not prompt.erased:
+            self.edit_requested.emit(prompt.id)
+
+    def focus_messages(self) -> None:
+        for widget in self.canvas.widgets()[-1:]:
+            self.canvas.make_current(widget.entry_id, by_keyboard=True)
+
+    def current_message(self) -> Message | None:
+        return self.conversation.message(self.canvas.current)
+
+    def selected_text(self) -> str:
+        return self.canvas.selection.text()
+
+    def copy(self) -> None:
+        message_menu.copy_selection(self.canvas)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.canvas.setGeometry(self.rect())
+
+    def _start(self, session_id: str, place: Place | None) -> None:
+        conversation = Conversation(session_id)
+        conversation.archive_shown = bool(place and place.archive_shown)
+        self._awaited_place = self._reported_place = place
+        self._undrawn = self._switching = None
+        self.finding.reset(keep_landing=not self.conversation.id)
+        self.canvas.start(conversation)
+        self.editors.make_room()
+
+    def _show_changes(self) -> None:
+        conversation = self.conversation
+        if self._awaited_place and conversation.entries:
+            is_there = conversation.index_of(self._awaited_place.entry) is not None
+            self.canvas.scroller.restore(self._awaited_place if is_there else None)
+        if conversation.entries or conversation.session:
+            self._awaited_place = None
+        self.canvas.rows.outdate()
+        self.canvas.lay_out()
+
+    def _draw_live(self) -> None:
+        live, self._undrawn = self._undrawn, None
+        if live:
+            self.conversation.take_live(live)
+            self._show_changes()
+            self._stream.start()
+
+    def _after_layout(self) -> None:
+        scroller, side = self.canvas.scroller, self._theme.px(34)
+        self.jump.setGeometry((self.width() - side) // 2, self.height() - side - self._theme.px(12), side, side)
+        self.jump.setVisible(bool(scroller.placed) and not scroller.following and not scroller.paused)
+        if (place := self.place()) != self._reported_place:
+            self._reported_place = place
+            self.place_changed.emit()
+
+    def _follow_focus(self, old: QWidget | None, new: QWidget | None) -> None:
+        if old is not None and self.canvas.isAncestorOf(old) and not self.canvas.has_focus_within():
+            self.canvas.present()
+
+    def _obey(self, entry_id: str, button: ControlButton) -> None:
+        (verb, argument, language), message = button.control.offer.command, self.conversation.message(entry_id)
+        requests = {Verb.RETRY: self.retry_requested, Verb.CONTINUE: self.continue_requested}
+        if verb in requests:
+            requests[verb].emit(argument)
+        elif verb in (Verb.COPY, Verb.COPY_CODE):
+            message_menu.copy_text(message.text if message and verb is Verb.COPY else argument)
+            button.confirm()
+        elif verb is Verb.SAVE_CODE:
+            self.save_requested.emit(argument, language)
+        elif verb is Verb.EDIT:
+            self.edit_requested.emit(entry_id)
+        elif verb is Verb.DISMISS_DIVERGENCE:
+            self.divergence_dismissed.emit(entry_id)
+        elif verb is Verb.MENU:
+            self._open_menu(entry_id, button.mapToGlobal(button.rect().bottomLeft()), "")
+        elif verb is Verb.SWITCH:
+            self._switch(entry_id, argument)
+        elif verb is Verb.OPEN_ATTACHMENT:
+            self.attachment_opened.emit(button.control.part)
+        else:
+            self._unfold(entry_id, argument if verb is Verb.FOLD else None)
+
+    def _unfold(self, entry_id: str, fold: str | None) -> None:
+        """Open or close a fold, or with None the archive, keeping its button where it is."""
+        canvas, conversation = self.canvas, self.conversation
+        head = next(placed for placed in canvas.scroller.placed if placed.row.entry.id == entry_id)
+        if fold is not None:
+            canvas.rows.set_fold(entry_id, fold)
+        else:
+            conversation.show_archive(not conversation.archive_shown)
+            if conversation.archive_shown:  # What appears is above the marker, so it needs some room there.
+                head = head._replace(y=max(head.y, self.height() * 2 // 3))
+        canvas.scroller.hold_placed(head)
+        self._show_changes()
+
+    def _step_to_sibling(self, step: int) -> None:
+        row = self.canvas.rows.find(self.canvas.current)
+        if row and len(row.facts.siblings) > 1 and not row.facts.busy:
+            place = row.facts.siblings.index(row.entry.id) + step
+            if 0 <= place < len(row.facts.siblings):
+                self._switch(row.entry.id, row.facts.siblings[place])
+
+    def _switch(self, entry_id: str, to: str) -> None:
+        row = self.canvas.rows.find(entry_id)
+        if row and to in row.facts.siblings:
+            last = [placed for placed in self.canvas.scroller.placed if placed.row is row][-1:]
+            self._switching = (
+                entry_id,
+                to,
+                last[0].y if last and last[0].cursor.section == len(row.sections) - 1 else None,
+            )
+        else:
+            self.land_on(to)
+        self.branch_chosen.emit(to)
+
+    def _finish_switch(self) -> None:
+        """The new sibling's switcher takes the old one's place, under the pointer for another click."""
+        if self._switching and self.conversation.index_of(self._switching[1]) is not None:
+            (before, after, y), self._switching = self._switching, None
+            self.canvas.hand_over(before, after)
+            if y is not None:
+                self.canvas.scroller.hold(after, END.section, 0, y)
+
+    def _open_current_menu(self) -> None:
+        if (widget := self.canvas.current_widget()) and widget.placed:
+            corner = QPoint(self.canvas.column_x + self._theme.px(24), max(widget.y(), 0) + self._theme.px(36))
+            self._open_menu(widget.entry_id, self.canvas.mapToGlobal(corner), "")
+
+    def _open_menu(self, entry_id: str, position: QPoint, link: str) -> None:
+        if row := self.canvas.rows.find(entry_id):
+            message_menu.build_menu(self.canvas, row, link, self._menu_filler).popup(position)
