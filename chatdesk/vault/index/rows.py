@@ -10,7 +10,7 @@ from chatdesk.session.card import Card, Glance
 from chatdesk.session.events import Message, Summary
 from chatdesk.vault.index.database import Link
 from chatdesk.vault.index.reader import Ends, decode_card
-from chatdesk.vault.index.words import searchable, text_of
+from chatdesk.vault.index.words import of_event, of_title
 from chatdesk.vault.logfile import Entry
 
 _TITLE_EVENT = ""
@@ -76,7 +76,7 @@ class Rows:
             if isinstance(event, Message | Summary) and (kind := kind_of(entry)):
                 role = event.role if isinstance(event, Message) else ""
                 self._insert(
-                    (number, event.id, kind, role, event.model, event.at, bytes(entry.encoded)), text_of(event)
+                    (number, event.id, kind, role, event.model, event.at, bytes(entry.encoded)), of_event(event)
                 )
 
     def remove(self, number: int, event_ids: Iterable[str], *, for_good: bool) -> None:
@@ -110,10 +110,10 @@ class Rows:
         title = card.title.encode()
         if self.db.execute("SELECT body FROM entries WHERE session = ? AND event = ''", (number,)).get != title:
             self.remove(number, [_TITLE_EVENT], for_good=False)
-            self._insert((number, _TITLE_EVENT, "title", "", "", card.updated_at, title), card.title)
+            self._insert((number, _TITLE_EVENT, "title", "", "", card.updated_at, title), of_title(card.title))
 
     def _insert(self, values: tuple[int, str, str, str, str, float, bytes], text: str) -> None:
         db = self.db
         db.execute("INSERT OR IGNORE INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)
         if db.changes():
-            db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (db.last_insert_rowid(), searchable(text)))
+            db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (db.last_insert_rowid(), text))

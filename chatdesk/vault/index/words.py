@@ -1,19 +1,126 @@
-"""What of an event is searchable, in the form that the full-text table is given."""
+"""What of an event is searchable, and the tokens that the full-text table is given for it.
+
+All folding and splitting happens here rather than in SQLite, so that the index and the highlighting cannot disagree.
+"""
 
 import re
+import unicodedata
+from collections.abc import Callable, Iterator
 
-from chatdesk.session.events import Message, Summary
+from chatdesk.session.events import TEXT, Message, Part, Summary
 
-TOKENIZER = "unicode61 remove_diacritics 2"
-_CJK = re.compile("([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff])")
+TOKENIZER = "ascii"  # Splits at ASCII spaces and signs, and nowhere else.
+
+# Tokens that are not words of a message begin with one of these signs, which no word can hold.
+TITLE, MODEL, ROLE, PERIOD, ERA, _SIGN = "¶", "®", "©", "°", "±", "§"
+PERIODS, PERIODS_IN_ERA = 1024, 32
+_FIRST_PERIOD, _PERIOD_SECONDS = 1_577_836_800, 16 * 86_400  # From 2020 to 2064. The two ends take what lies beyond.
+
+_PIECE = 1 << 16  # Characters folded in one go, so that a huge attachment lets other threads run.
+# Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and characters that only affect display.
+_IGNORED = re.compile(
+    "[\u00ad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670\u1ab0-\u1aff\u1dc0-\u1dff"
+    "\u200c-\u200f\u2060\ufe00-\ufe0f\ufeff]"
+)
+_PLAIN_FORMS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "‘": "'", "“": '"', "”": '"'}
+)
+# Thai, Lao, Burmese, Khmer, Chinese, Japanese and Korean, where spaces do not tell where a word begins.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+    "\U00020000-\U0003ffff]"
+)
+_SIGNS = re.compile(r"[^\w\s]|_")
+_PAIRS = re.compile(r"(?=([!-~][!-+\-/:-@\[-`{-~]))")  # Any ASCII character, then a sign other than "." or ",".
 
 
-def text_of(event: Message | Summary) -> str:
+class _Table(dict[int, str]):
+    """For `str.translate`: works out each character's replacement once."""
+
+    def __init__(self, replace: Callable[[str], str]) -> None:
+        self._replace = replace
+
+    def __missing__(self, code: int) -> str:
+        self[code] = self._replace(chr(code))
+        return self[code]
+
+
+def is_letter(character: str) -> bool:
+    """Digits and vowel signs count."""
+    return unicodedata.category(character)[0] in "LNM"
+
+
+def joins_word(character: str) -> bool:
+    """Whether it makes one token with the letters beside it. In an unspaced script each character stands alone."""
+    return is_letter(character) and not _UNSPACED.match(character)
+
+
+def _fold_character(character: str) -> str:
+    plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
+    return unicodedata.normalize("NFC", _IGNORED.sub("", plain).translate(_PLAIN_FORMS))
+
+
+_FOLDED = _Table(_fold_character)
+_SPACED = _Table(lambda letter: letter if joins_word(letter) else f" {letter} " if is_letter(letter) else " ")
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def fold(text: str) -> str:
+    """`composed` text without case and accents. Each character folds on its own, to any number of characters."""
+    return text.lower() if text.isascii() else text.translate(_FOLDED)
+
+
+def words_in(folded: str) -> list[str]:
+    return folded.translate(_SPACED).split()
+
+
+def signs_in(folded: str) -> list[str]:
+    """A token for each sign that occurs and for each pair such as `c+`, so that `*` and `C++` need no scan."""
+    signs = {sign for sign in set(folded) if _SIGNS.match(sign) and not is_letter(sign)}
+    return [_SIGN + sign.encode("utf-8", "replace").hex() for sign in sorted(signs.union(_PAIRS.findall(folded)))]
+
+
+def period_of(at: float) -> int:
+    return int(min(max(0.0, (at - _FIRST_PERIOD) / _PERIOD_SECONDS), PERIODS - 1))
+
+
+def parts_of(event: Message | Summary) -> tuple[Part, ...]:
+    """Its own words first, then reasoning, tools and attachments."""
     if isinstance(event, Summary):
-        return event.text
-    return "\n".join([event.text, *(f"{part.name}\n{part.text}" for part in event.attachments)])
+        return (Part(TEXT, event.text),)
+    return tuple(sorted(event.parts, key=lambda part: part.kind != TEXT))
 
 
-def searchable(text: str) -> str:
-    """CJK has no spaces between words, so each character becomes a token and a word is sought as a phrase."""
-    return text if text.isascii() else _CJK.sub(r" \1 ", text)
+def text_in(part: Part) -> str:
+    return composed(f"{part.name}\n{part.text}" if part.name else part.text)
+
+
+def of_event(event: Message | Summary) -> str:
+    """Its words, and who wrote it and when, so that the index does a search's filtering as well."""
+    if event.erased:
+        return ""
+    folded = "\n".join("".join(_folded_pieces(text_in(part))) for part in parts_of(event))
+    period = period_of(event.at)
+    tokens = [folded[start : start + _PIECE].translate(_SPACED) for start in range(0, len(folded), _PIECE)]
+    signs = {sign for start in range(0, len(folded), _PIECE) for sign in signs_in(folded[start : start + _PIECE + 1])}
+    facts = [f"{PERIOD}{period}", f"{ERA}{period // PERIODS_IN_ERA}", *_marked(MODEL, event.model)]
+    if isinstance(event, Message):
+        facts += _marked(ROLE, event.role)
+    return " ".join(["".join(tokens), *signs, *facts])
+
+
+def of_title(title: str) -> str:
+    """Apart from the messages' words, so that every matching title is found without passing a single message."""
+    return " ".join(_marked(TITLE, title))
+
+
+def _marked(mark: str, text: str) -> list[str]:
+    folded = fold(composed(text))
+    return [mark + token for token in (*words_in(folded), *signs_in(folded))]
+
+
+def _folded_pieces(text: str) -> Iterator[str]:
+    return (fold(text[start : start + _PIECE]) for start in range(0, len(text), _PIECE))

@@ -8,6 +8,7 @@ from chatdesk.vault.index.reconciler import Finding, Reconciler
 from chatdesk.vault.index.rows import Rows
 
 _SLICE_SECONDS = 0.03  # One transaction. A search, or another process that wants to write, waits at most about this.
+_MTIME_STEP_NS = 2 * 10**9  # The coarsest file times, which are FAT's.
 
 _Steps = Generator[Finding | None, None, None]
 
@@ -21,6 +22,7 @@ class Work:
         self._sweep: _Steps | None = None
         self._backlog: dict[str, _Steps | None] = {}
         self._backlog_done = 0
+        self._begun_ns = time.time_ns() - _MTIME_STEP_NS
         self._forgetting: bool | None = None  # None when there are no words to forget, else whether it has begun.
         self.announced: dict[str, str] = {}  # The signature that listeners last heard of, by folder name.
 
@@ -116,7 +118,9 @@ class Work:
         for name in reconciler.names_on_disk() | known.keys():
             listed, whole = known.get(name, ("", False))
             signature, changed = reconciler.look(name, may_have_archive=name in archived)
-            if self.announced.setdefault(name, listed) != signature or signature != listed or not whole:
+            # A script may have written and indexed it after the window listed its chats, and before the watch began.
+            told = self.announced.setdefault(name, listed if changed < self._begun_ns else "")
+            if told != signature or signature != listed or not whole:
                 stale.append((changed, name))
             yield None
         # Rows newest first, as the sidebar shows them. Text oldest first, since search takes high numbers for recent.
