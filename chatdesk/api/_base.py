@@ -27,6 +27,7 @@ class VaultBase:
             self._service.close()
 
     def _load(self, session_id: str) -> Session:
+        self._library()  # Another process may have changed the session's model or notebook.
         return self._service.call(lambda store: store.sessions.load(text(session_id, "session_id")))
 
     def _library(self) -> Library:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, Self
 
 import msgspec
@@ -99,6 +100,22 @@ class Vault(ContextMethods, NoteMethods):
     def restore(self, session_id: str) -> None:
         """Take a session out of the trash."""
         self._service.call(lambda store: store.sessions.restore(_convert.text(session_id, "session_id")))
+
+    def import_paths(self, *paths: str | os.PathLike[str], passphrase: str | None = None) -> list[str]:
+        """Import files, zips or folders, and return the ids of their sessions, whether new or already here."""
+        from chatdesk.exchange.importing import import_chats
+
+        return import_chats(self._service, [Path(path).expanduser() for path in paths], passphrase=passphrase).ids
+
+    def export(
+        self, session_id: str, path: str | os.PathLike[str], format: str | None = None, *, passphrase: str = ""
+    ) -> Path:
+        """Write a session to a file, or into a folder, and return the file. By default the suffix gives the format."""
+        from chatdesk.exchange.exporting import Exporter, format_for
+        from chatdesk.exchange.writing.source import Selection
+
+        selection, format = Selection([self._load(session_id).id]), format or format_for(Path(path)) or "md"
+        return Exporter(self._service, selection, format, passphrase=passphrase).to_path(Path(path)).paths[0]
 
 
 def _age(card: Card) -> tuple[float, float, str]:

@@ -152,7 +152,7 @@ def tokens_saved(session: Session) -> int:
     return max(0, before - estimate_tokens(summary.text))
 
 
-def record(store: Store, session_id: str, summary: Summary) -> None:
+def record(store: Store, session_id: str, summary: Summary) -> Summary:
     """Put a summary in force and move its messages into the archive."""
 
     def unless_erased(session: Session) -> list[Summary]:
@@ -163,6 +163,7 @@ def record(store: Store, session_id: str, summary: Summary) -> None:
 
     store.sessions.commit_with(session_id, unless_erased)
     store.sessions.rearchive(session_id)
+    return summary
 
 
 def undo(store: Store, session_id: str, summary_id: str | None = None) -> None:

@@ -55,5 +55,4 @@ class Compressor:
         return Budget(self._models.known(own).context_tokens if own else None)
 
     async def _record(self, plan: Plan, summary: Summary) -> Summary:
-        await on_store(self._service, lambda store: compression.record(store, plan.session.id, summary))
-        return summary
+        return await on_store(self._service, lambda store: compression.record(store, plan.session.id, summary))

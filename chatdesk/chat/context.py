@@ -85,6 +85,10 @@ class Context:
         """An estimate."""
         return _TEMPLATE_TOKENS + sum(piece.tokens for piece in self.pieces)
 
+    def turn_holding(self, message_id: str) -> int | None:
+        runs = groupby((piece for piece in self.pieces if piece.role), key=lambda piece: piece.role)
+        return next((place for place, (_, run) in enumerate(runs) if any(p.id == message_id for p in run)), None)
+
     def of_kind(self, kind: Kind) -> list[Piece]:
         return [piece for piece in self.pieces if piece.kind is kind]
 
@@ -116,7 +120,7 @@ def build_context(
     live = [piece for piece in live if piece.text or piece.images]
     withheld: list[Memory] = []
     if live and live[-1].id == path[-1].id and live[-1].role == USER:
-        memories, withheld = _recall(session, library, audience, path[-1].text)
+        memories, withheld = recall(session, library, audience, path[-1].text)
         live[-1:-1] = memories
     if live and live[0].role != USER:
         live.insert(0, _piece(Kind.MESSAGE, wording.OPENER, role=USER))
@@ -175,7 +179,8 @@ def _name(message: Message) -> str:
     return biggest.name if biggest and len(biggest.text) >= len(message.text) else message.text[:200]
 
 
-def _recall(session: Session, library: Library, audience: Audience, prompt: str) -> tuple[list[Piece], list[Memory]]:
+def recall(session: Session, library: Library, audience: Audience, prompt: str) -> tuple[list[Piece], list[Memory]]:
+    """The memories that go with a prompt, and those that would but for the model being hosted."""
     pieces, withheld, room = [], [], audience.budget.memories
     for memory in matching(memories_in_scope(session, library), prompt):
         piece = _piece(Kind.MEMORY, wording.of_memory(memory), memory.id, role=USER)
