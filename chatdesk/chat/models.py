@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from chatdesk.chat.models_connections import Connections
 from chatdesk.chat.models_embedded import EmbeddedModels
 from chatdesk.chat.models_settings import LARGEST_LIMIT, SMALLEST_LIMIT, WAS_HOSTED, context_limit
+from chatdesk.chat.models_vault import on_store
 from chatdesk.errors import InvalidInputError
 from chatdesk.providers.addresses import stays_on_this_computer
 from chatdesk.providers.base import ModelInfo, Provider, Remark, Request, Stream
@@ -110,6 +111,13 @@ class Models:
         if session.messages and (own := session.get(fields.MODEL)):
             used.append(own)
         return any(self._was_local(model) for model in used)
+
+    async def set_default(self, ref: ModelRef) -> None:
+        await on_store(self._service, lambda store: store.library.set(DEFAULT_MODEL.to(ref)))
+
+    async def set_context_limit(self, ref: ModelRef, tokens: int | None) -> None:
+        edit = self.context_limit_edit(ref, tokens)
+        await on_store(self._service, lambda store: store.library.set(edit))
 
     async def list_models(self, connection: Connection) -> list[ModelInfo]:
         """Fresh from the server."""

@@ -18,7 +18,7 @@ from chatdesk.session.progress import Progress
 from chatdesk.session.values import ModelRef
 
 if TYPE_CHECKING:
-    from chatdesk.chat.warm import WarmStates
+    from chatdesk.chat.warm import WarmSetting, WarmStates
     from chatdesk.providers.embedded.runtime import EmbeddedRuntime
     from chatdesk.vault.folders import Folders
     from chatdesk.vault.service import VaultService
@@ -75,6 +75,11 @@ class EmbeddedModels:
         except ProviderError as error:
             return str(error)
         return f"Runs on the GPU: {', '.join(gpus)}." if gpus else "CPU only. To use a graphics card, connect Ollama."
+
+    async def warm_resume(self, switch_to: bool | None = None) -> WarmSetting:
+        if switch_to is not None:
+            await self.warm.switch(switch_to)
+        return await self.warm.setting()
 
     async def look_up(self, typed: str) -> Offer:
         """A Hugging Face model by its name or link, with the size that downloading it would take."""

@@ -136,7 +136,7 @@ class OpenAIClient(Client):
         if self.dialect == "deepseek":
             return {"thinking": {"type": "disabled" if effort == "none" else "enabled"}}
         if self._is_llama_cpp:
-            level = {} if effort == "none" else {"reasoning_effort": effort}
+            level: dict[str, object] = {} if effort == "none" else {"reasoning_effort": effort}
             return {"chat_template_kwargs": {"enable_thinking": effort != "none", **level}}
         return {"reasoning_effort": effort}
 

@@ -1,9 +1,9 @@
 """What the app and its child processes say to each other, a line of JSON at a time."""
 
 import os
+import shutil
 import sys
 import threading
-from collections.abc import Callable
 
 import msgspec
 
@@ -35,14 +35,15 @@ def read_order() -> bytes:
     return line
 
 
-def end_with_parent(clean_up: Callable[[], object] = lambda: None) -> threading.Thread:
+def end_with_parent(folder_to_delete: str = "") -> threading.Thread:
     """Standard input closes however the app ends."""
 
     def watch() -> None:
         try:
             while os.read(0, 4096):
                 pass
-            clean_up()
+            if folder_to_delete:
+                shutil.rmtree(folder_to_delete, ignore_errors=True)
         finally:
             os._exit(0)
 

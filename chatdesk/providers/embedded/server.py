@@ -1,7 +1,6 @@
 """The child process that runs llama.cpp's server. Nothing else imports the runtime, whose crashes end a process."""
 
 import os
-import shutil
 from typing import Any
 
 import msgspec
@@ -21,7 +20,7 @@ def main(arguments: list[str]) -> int:
         answer(_describe())
         return 0
     order = msgspec.json.decode(read_order(), type=ServerOrder)
-    watcher = end_with_parent(lambda: order.state_folder and shutil.rmtree(order.state_folder, ignore_errors=True))
+    watcher = end_with_parent(order.state_folder)
     import xllamacpp
 
     runtime = _describe()

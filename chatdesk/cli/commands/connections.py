@@ -1,0 +1,89 @@
+"""chatdesk connections"""
+
+import os
+from contextlib import suppress
+
+import click
+
+from chatdesk.cli.commands._models import opened_models
+from chatdesk.cli.output import note, print_json, print_text
+from chatdesk.cli.terminal import ask_secret, can_ask
+from chatdesk.providers.addresses import SCRIPT_KEY_VARIABLE, plain_http_warning, stays_on_this_computer
+from chatdesk.providers.services import SERVICES, service_named
+from chatdesk.vault.errors import NoVaultError
+
+_OTHER = "other"
+
+
+@click.group(invoke_without_command=True)
+@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    """List, add, test and remove connections to model servers.
+
+    By itself, it lists them. Keys are never printed.
+    """
+    if context.invoked_subcommand:
+        return
+    connections = []
+    with suppress(NoVaultError), opened_models() as models:
+        connections = models.connections.all()
+    if as_json:
+        print_json(
+            [
+                {
+                    "name": connection.name,
+                    "api": connection.api,
+                    "base_url": connection.base_url,
+                    "has_key": bool(connection.api_key),
+                    "local": stays_on_this_computer(connection),
+                }
+                for connection in connections
+            ]
+        )
+        return
+    for connection in connections:
+        print_text(f"{connection.name}  {connection.base_url}")
+
+
+@command.command()
+@click.argument("preset", type=click.Choice([known.id or _OTHER for known in SERVICES], case_sensitive=False))
+@click.option("--url", default="", help="The server's address, if not the usual one.")
+@click.option("--name", default="", help="What to call the connection.")
+@click.option("--model", default="", help="The model for new chats, if you have no default yet.")
+def add(preset: str, url: str, name: str, model: str) -> None:
+    """Test a connection and save it.
+
+    The key is taken from CHATDESK_API_KEY, or asked for, and is sealed in the vault. A service's own variable, such as
+    OPENAI_API_KEY, is read at each use instead, and is not saved.
+    """
+    from chatdesk.chat.models_connections import draft_connection
+
+    service = service_named(preset)
+    key = os.environ.get(SCRIPT_KEY_VARIABLE, "")
+    if not key and service.hosted and not os.environ.get(service.key_variable) and can_ask():
+        key = ask_secret(f"{service.name} API key")
+    draft = draft_connection(service, url, key, name)
+    if warning := plain_http_warning(draft.base_url):
+        note(warning)
+    with opened_models(create=True) as models:
+        connection, listed = models.loop.run(models.connections.test(draft))
+        only_model = listed[0].name if len(listed) == 1 else ""
+        print_text(models.loop.run(models.connections.save(connection, model or only_model)).name)
+
+
+@command.command()
+@click.argument("name")
+def test(name: str) -> None:
+    """Check a connection's address and key."""
+    with opened_models() as models:
+        found = models.loop.run(models.connections.test(models.connections.named(name)))
+    print_text(f"It works. Models: {len(found.models)}")
+
+
+@command.command()
+@click.argument("name")
+def remove(name: str) -> None:
+    """Remove a connection and its key. Its chats stay."""
+    with opened_models() as models:
+        models.loop.run(models.connections.remove(models.connections.named(name).id))

@@ -1,0 +1,116 @@
+"""chatdesk models"""
+
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from chatdesk.cli.commands._models import opened_models
+from chatdesk.cli.output import ProgressLine, note, print_json, print_text
+from chatdesk.providers.embedded.catalogue import read_catalogue, size_text
+from chatdesk.providers.errors import ProviderError
+from chatdesk.session.values import ModelRef
+from chatdesk.vault.errors import NoVaultError
+
+
+@click.group(invoke_without_command=True)
+@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    """List, download and remove models.
+
+    By itself, it lists the models on this computer and at each connection. A star marks the default.
+    """
+    if context.invoked_subcommand:
+        return
+    found = []
+    with suppress(NoVaultError):
+        found = _list_models()
+    if as_json:
+        print_json(found)
+        return
+    for model in found:
+        place = "stays on this computer" if model["local"] else "hosted"
+        print_text(f"{'*' if model['default'] else ' '} {model['name']}  ({model['connection']}, {place})")
+    if not found:
+        note("No models yet. `chatdesk models catalogue` lists some to download.")
+
+
+def _list_models() -> list[dict[str, object]]:
+    from chatdesk.chat.models import THIS_COMPUTER
+
+    found: list[dict[str, object]] = []
+    with opened_models() as models:
+        for connection in (THIS_COMPUTER, *models.connections.all()):
+            try:
+                listed = models.loop.run(models.list_models(connection))
+            except ProviderError as error:
+                note(str(error))
+                continue
+            found += [
+                {
+                    "name": ref.name,
+                    "connection": connection.name,
+                    "local": models.is_local(ref),
+                    "default": ref == models.default(),
+                    "context_tokens": models.known(ref).context_tokens,
+                }
+                for ref in (ModelRef(connection.id, info.name) for info in listed)
+            ]
+    return found
+
+
+@command.command()
+def catalogue() -> None:
+    """List the models that chatdesk suggests."""
+    for offer in read_catalogue():
+        memory = f" For {offer.memory_gb} GB of memory or more." if offer.memory_gb else ""
+        print_text(f"{offer.name:<28}{size_text(offer.size):>8}  {offer.about}{memory}")
+
+
+@command.command()
+@click.argument("name")
+def download(name: str) -> None:
+    """Download a model, or carry on with a download that stopped.
+
+    NAME is from the catalogue, or a GGUF model on Hugging Face: owner/name, owner/name:Q8_0 or its link.
+    """
+    with opened_models(create=True) as models, ProgressLine() as progress:
+        offer = models.loop.run(models.embedded.look_up(name))
+        note(f"{offer.label}, {size_text(offer.size)}, from {offer.repository}")
+        ref = models.loop.run(models.embedded.download(offer, progress))
+    print_text(ref.name)
+
+
+@command.command()
+@click.argument("path", type=click.Path(path_type=Path))
+def add(path: Path) -> None:
+    """Use a GGUF file that you have. It stays where it is."""
+    with opened_models(create=True) as models, ProgressLine() as progress:
+        ref = models.loop.run(models.embedded.add_file(path, progress))
+    print_text(ref.name)
+
+
+@command.command()
+@click.argument("name")
+def remove(name: str) -> None:
+    """Delete a downloaded model, or forget a file that you added."""
+    with opened_models() as models:
+        models.loop.run(models.embedded.remove(name))
+
+
+@command.command()
+@click.argument("name")
+def default(name: str) -> None:
+    """Choose the model for new chats: NAME, or CONNECTION/NAME."""
+    with opened_models() as models:
+        models.loop.run(models.set_default(models.loop.run(models.choose(name=name))))
+
+
+@command.command()
+@click.argument("name")
+@click.argument("tokens", type=int)
+def context(name: str, tokens: int) -> None:
+    """Set a model's context size. 0 makes it automatic again."""
+    with opened_models() as models:
+        models.loop.run(models.set_context_limit(models.loop.run(models.choose(name=name)), tokens or None))
