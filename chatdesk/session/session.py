@@ -118,7 +118,7 @@ class Session:
     @property
     def updated_at(self) -> float:
         """Only messages count as activity: opening or renaming a chat does not move it in the list."""
-        return self._latest or self.created_at
+        return max(self._latest, self.created_at)  # A fork is newer than the messages that it copied.
 
     @property
     def trashed_at(self) -> float | None:

@@ -56,6 +56,7 @@ class Eraser:
             blobs = blob_sizes(events).keys() - blob_sizes(event for event in events if event.id not in doomed).keys()
             if chat:
                 chat.erase(frozenset(doomed))
+                self._temporary.changed.add(session_id)
                 chat.blobs = {blob: data for blob, data in chat.blobs.items() if blob not in blobs}
             else:
                 self._bury([_tombstone(session_id, doomed, blobs, whole_chat=False)])

@@ -14,6 +14,11 @@ class SessionsChanged:
 
 
 @dataclass(frozen=True)
+class TemporaryChanged:
+    session_id: str  # A temporary chat has no card, since no list shows it.
+
+
+@dataclass(frozen=True)
 class LibraryChanged:
     pass
 
@@ -36,4 +41,4 @@ class PresenceChanged:
     present: bool  # Whether the vault's folder is there.
 
 
-Notice = SessionsChanged | LibraryChanged | SavingChanged | Indexing | PresenceChanged
+Notice = SessionsChanged | TemporaryChanged | LibraryChanged | SavingChanged | Indexing | PresenceChanged

@@ -17,7 +17,14 @@ from chatdesk.vault.index.database import BROKEN, Database, Link
 from chatdesk.vault.index.indexer import Freshness, Indexer
 from chatdesk.vault.index.reader import Index
 from chatdesk.vault.medium import Medium
-from chatdesk.vault.notices import LibraryChanged, Notice, PresenceChanged, SavingChanged, SessionsChanged
+from chatdesk.vault.notices import (
+    LibraryChanged,
+    Notice,
+    PresenceChanged,
+    SavingChanged,
+    SessionsChanged,
+    TemporaryChanged,
+)
 from chatdesk.vault.store import Store
 from chatdesk.vault.worker import Job, Worker
 
@@ -146,6 +153,8 @@ class VaultService:
     def _settle(self) -> None:
         store = self._store
         self._publish(store.settle())
+        while store.temporary.changed:
+            self._notify(TemporaryChanged(store.temporary.changed.pop()))
         if self._announced_library is not store.library.snapshot:
             self._announced_library = store.library.snapshot
             self._notify(LibraryChanged())

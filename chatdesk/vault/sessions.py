@@ -100,6 +100,7 @@ class SessionStore:
             wanted = drafts(chat.session)
             entries = _prepare(chat.session, wanted, new=not chat.entries)
             chat.entries |= union(entries)
+            self._temporary.changed.add(session_id)
             chat.session.apply(entry.event for entry in entries)
         else:
             with self._journals.locked(session_id) as journal:

@@ -31,7 +31,7 @@ class Store:
     def __init__(
         self, medium: Medium, *, hold_failed_writes: bool = False, count_missing: Callable[[str], int] = lambda _: 0
     ) -> None:
-        temporary = TemporaryChats()
+        self.temporary = temporary = TemporaryChats()
         self.medium = medium
         self.ways_in = WaysIn(medium.folders, medium.disk, medium.key)
         self.outbox = Outbox(medium, holding=hold_failed_writes)
@@ -116,14 +116,19 @@ class Store:
         changes, self._journals.changes = self._journals.changes, []
         return changes
 
+    def end_logs(self) -> None:
+        """Finish this process's files, so that any computer may merge them. A later write begins another."""
+        with self.medium.lock.held():
+            self._journals.close()
+            self.library.stream.close()
+            self.tombstones.stream.close()
+
     def close(self) -> list[Change]:
         try:
             if self.has_unsaved:
                 self.save_unsaved()
-            self._journals.close()
             with self.medium.lock.held():
-                self.library.stream.close()
-                self.tombstones.stream.close()
+                self.end_logs()
                 self.library.merge_if_crowded()
                 if self.tombstones.stream.is_crowded():
                     with _postponed_on_fault():

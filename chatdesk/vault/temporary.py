@@ -25,6 +25,7 @@ class TemporaryChats:
 
     def __init__(self) -> None:
         self._chats: dict[str, TemporaryChat] = {}
+        self.changed: set[str] = set()  # Since the service last collected them.
 
     def start(self, session_id: str) -> None:
         self._chats[session_id] = TemporaryChat(Session(session_id))

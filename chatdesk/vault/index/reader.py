@@ -35,7 +35,8 @@ class Index:
 
     def newest(self) -> Card | None:
         """The chat with the latest activity, the trash aside."""
-        return next((card for card in self.cards() if card.trashed_at is None), None)
+        card = self.db.execute("SELECT card FROM sessions WHERE active NOTNULL ORDER BY active DESC LIMIT 1").get
+        return decode_card(card) if card else None
 
     def card(self, session_id: str) -> Card | None:
         card = self.db.execute("SELECT card FROM sessions WHERE id = ?", (session_id,)).get

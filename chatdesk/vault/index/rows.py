@@ -52,9 +52,16 @@ class Rows:
     def put_card(self, name: str, card: Card, signature: str, missing: int) -> tuple[int, Card]:
         card = msgspec.structs.replace(card, incomplete=True) if missing else card
         number: int = self.db.execute(
-            """INSERT INTO sessions (name, id, listed, missing, card) VALUES (?1, ?2, ?3, ?4, ?5)
-               ON CONFLICT (name) DO UPDATE SET listed = ?3, missing = ?4, card = ?5 RETURNING number""",
-            (name, card.id, signature, missing, msgspec.json.encode(card)),
+            """INSERT INTO sessions (name, id, listed, missing, card, active) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+               ON CONFLICT (name) DO UPDATE SET listed = ?3, missing = ?4, card = ?5, active = ?6 RETURNING number""",
+            (
+                name,
+                card.id,
+                signature,
+                missing,
+                msgspec.json.encode(card),
+                None if card.trashed_at else card.updated_at,
+            ),
         ).get
         self._put_title(number, card)
         return number, card
