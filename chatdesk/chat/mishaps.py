@@ -24,6 +24,10 @@ _CULPRITS = {
 class DoesNotFitError(ChatdeskError):
     """A request is bigger than the model's window, and compressing cannot or may not help."""
 
+    def __init__(self, text: str, quotes: str = "") -> None:
+        super().__init__(text)
+        self.quotes = quotes  # The id of a message whose opening words are in the text.
+
 
 class SummaryError(ChatdeskError):
     """The model's summary cannot be used. Nothing was changed."""
@@ -36,8 +40,9 @@ def too_big(context: Context, window: int | None) -> DoesNotFitError:
     """Names the biggest item."""
     piece = max(context.pieces, key=lambda piece: piece.tokens)
     return DoesNotFitError(
-        f"{describe(piece)} takes about {piece.tokens:,} tokens, and with the rest of the context that does not fit "
-        f"{_the_window(window)}. {_CULPRITS[piece.kind][1]}, or choose a model with a larger window."
+        f"{_describe(piece)} takes about {piece.tokens:,} tokens, and with the rest of the context that does not fit "
+        f"{_the_window(window)}. {_CULPRITS[piece.kind][1]}, or choose a model with a larger window.",
+        quotes=piece.id if piece.kind in (Kind.PIN, Kind.MESSAGE) else "",
     )
 
 
@@ -47,7 +52,7 @@ def too_long(window: int | None) -> DoesNotFitError:
     )
 
 
-def describe(piece: Piece) -> str:
+def _describe(piece: Piece) -> str:
     return _CULPRITS[piece.kind][0].format(name=shorten(one_line(piece.name[:400]), 40))
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from chatdesk.chat.mishaps import DoesNotFitError
 from chatdesk.chat.models_vault import on_store
 from chatdesk.errors import ChatdeskError, NotFoundError
 from chatdesk.session import fields
@@ -53,7 +54,8 @@ class ReplyKeeper:
         await on_store(self._service, lambda store: self._commit(store, message))
 
     async def record_failure(self, prompt_id: str, error: ChatdeskError) -> None:
-        edit = fields.FAILURE.to(Failure(prompt_id, str(error)), sources=(prompt_id,))
+        quoted = [error.quotes] if isinstance(error, DoesNotFitError) and error.quotes else []
+        edit = fields.FAILURE.to(Failure(prompt_id, str(error)), sources=(prompt_id, *quoted))
         recorded = self._service.submit(lambda store: store.sessions.commit_with(self._session_id, lambda _: [edit]))
         with suppress(ChatdeskError):  # The first failure is the one to report.
             await asyncio.wrap_future(recorded)

@@ -7,6 +7,7 @@ IMAGE_TOKENS = 1600  # About the most that hosted models charge for one image.
 TURN_TOKENS = 5  # What a chat template puts around each turn.
 _LETTERS_PER_TOKEN = 3.5
 _LETTERS = (string.ascii_letters + " ").encode()
+_RARE_STARTS = b"\xe0\xea\xeb\xec\xed"  # Of Indic, Thai and Korean characters, which may cost a token a byte.
 _NOT_ASCII = bytes(range(128, 256))
 
 
@@ -17,7 +18,8 @@ def estimate_tokens(text: str) -> int:
     letters = len(encoded) - len(not_letters)
     signs = len(not_letters.translate(None, _NOT_ASCII))
     continuation_bytes = len(encoded) - len(text)
-    return int(letters / _LETTERS_PER_TOKEN + 0.99) + signs + continuation_bytes
+    rare = len(not_letters) - len(not_letters.translate(None, _RARE_STARTS)) if continuation_bytes else 0
+    return int(letters / _LETTERS_PER_TOKEN + 0.99) + signs + continuation_bytes + rare
 
 
 def head_within(text: str, tokens: int) -> str:

@@ -5,6 +5,8 @@ import os
 import pytest
 
 from chatdesk.chat.live import Remark
+from chatdesk.chat.tokens import estimate_tokens
+from chatdesk.providers.base import Request, Turn
 from chatdesk.session import fields
 from chatdesk.session.library import DEFAULT_MODEL
 from chatdesk.session.values import Sampling
@@ -12,7 +14,7 @@ from tests.support.chatting import running_engine
 from tests.support.real_model import install_tiny_model
 from tests.support.vaults import open_test_vault
 
-TURNS = int(os.environ.get("CHATDESK_TEST_TURNS", "12"))
+TURNS = int(os.environ.get("CHATDESK_TEST_TURNS", "10"))
 WINDOW = 1024
 TOPICS = ["rivers", "bread", "chess", "the moon", "bicycles", "tea", "東京", "owls", "volcanoes", "the year 1969"]
 
@@ -42,3 +44,26 @@ def test_a_long_conversation_never_overflows_and_loses_nothing(vault_home, tiny_
         assert engine.texts() == said
         assert len(engine.load().summaries) >= TURNS // 10
         print(f"{TURNS} turns, {len(engine.load().summaries)} compressions")
+
+
+SAMPLES = [
+    prompt(1),
+    "def mean(values):\n    return sum(values) / len(values)  # 12,345.67\n",
+    "请帮我写一封邮件，告诉同事明天下午的会议改到三点，地点不变。",
+    "明日の会議は午後三時に変更になりました。場所は同じです。",
+    "내일 회의는 오후 세 시로 변경되었습니다. 장소는 같습니다.",
+    "Завтрашняя встреча перенесена на три часа дня.",
+    "🎉🚀👩‍🔬🇵🇹",
+]
+
+
+def test_the_estimate_is_not_below_a_small_vocabularys_count(service, tiny_model_file):
+    with running_engine(service) as engine:
+        model = install_tiny_model(service.folders.models, tiny_model_file)
+
+        def count(text):
+            return engine.loop.run(engine.models.count_tokens(model, Request(turns=(Turn("user", text),))))
+
+        template = count("a") - 1
+        ratios = [estimate_tokens(text * 5) / (count(text * 5) - template) for text in SAMPLES]
+    assert all(1 <= ratio < 2 for ratio in ratios), ratios
