@@ -1,16 +1,22 @@
-"""What has been typed or attached in each chat and not sent."""
+"""What has been typed or attached in each chat and not sent. It is kept sealed, on this computer only."""
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from chatdesk.session.events import Part, Value
 from chatdesk.ui.kit.bridge import Bridge
 
 if TYPE_CHECKING:
     from chatdesk.vault.service import VaultService
+    from chatdesk.vault.store import Store
+
+_DRAFT = "draft"
+_SAVE_MS = 400  # The most typing that a crash can cost.
+_RETRY_MS = 2000
 
 
 class Draft(Value, frozen=True):
@@ -22,15 +28,27 @@ class Draft(Value, frozen=True):
     def __bool__(self) -> bool:
         return bool(self.text.strip() or self.attachments)
 
+    def followed_by(self, other: Draft) -> Draft:
+        return Draft("\n\n".join(filter(None, [self.text, other.text])), self.attachments + other.attachments)
+
 
 class Drafts(QObject):
     changed = Signal(str)  # A chat's id, on every keystroke.
     marks_changed = Signal(str)  # A chat's id, when `has` changes for it.
+    saving_changed = Signal()  # `error` says why a draft is not on disk, or is None again.
 
     def __init__(self, vault: VaultService, bridge: Bridge, parent: QObject | None = None) -> None:
         super().__init__(parent)
+        self._vault, self._bridge = vault, bridge
+        self.error: BaseException | None = None
         self._known: dict[str, Draft] = {}
         self._marked: set[str] = set()
+        self._unsaved: set[str] = set()
+        self._asked_for: set[str] = set()
+        self._loading: set[str] = set()
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.flush)
+        bridge.watch(vault.submit(lambda store: store.local.sessions_with(_DRAFT)), self._on_marks)
 
     def has(self, chat_id: str) -> bool:
         """For any chat, without I/O."""
@@ -39,3 +57,73 @@ class Drafts(QObject):
     def get(self, chat_id: str) -> Draft:
         """For the open chat, and those opened before it."""
         return self._known.get(chat_id, Draft())
+
+    def load(self, chat_id: str) -> None:
+        """Whatever is typed before the stored draft arrives is kept after it."""
+        if chat_id not in self._asked_for:
+            self._asked_for.add(chat_id)
+            self._loading.add(chat_id)
+            stored = self._vault.submit(lambda store: store.local.get(_DRAFT, Draft, Draft(), session=chat_id))
+            self._bridge.watch(stored, partial(self._on_loaded, chat_id), lambda _: self._on_loaded(chat_id, Draft()))
+
+    def set(self, chat_id: str, draft: Draft) -> None:
+        if draft != self.get(chat_id):
+            self.load(chat_id)
+            self._unsaved.add(chat_id)
+            if not self._timer.isActive():
+                self._timer.start(_SAVE_MS)
+            self._show(chat_id, draft)
+
+    def add(self, chat_id: str, more: Draft, *, before: bool = False) -> None:
+        draft = self.get(chat_id)
+        self.set(chat_id, more.followed_by(draft) if before else draft.followed_by(more))
+
+    def forget(self, chat_id: str) -> None:
+        """For a chat that is gone for good. The vault has removed its draft."""
+        self._unsaved.discard(chat_id)
+        if self.has(chat_id) or chat_id in self._known:
+            self._show(chat_id, Draft())
+
+    def flush(self) -> None:
+        self._timer.stop()
+        for chat_id in self._unsaved - self._loading:
+            self._unsaved.remove(chat_id)
+            saved = self._vault.submit(partial(_save, chat_id, self.get(chat_id)))
+            self._bridge.watch(saved, self._on_saved, partial(self._on_not_saved, chat_id))
+
+    def _on_marks(self, chat_ids: set[str]) -> None:
+        for chat_id in chat_ids:
+            if chat_id not in self._known:
+                self._marked.add(chat_id)
+                self.marks_changed.emit(chat_id)
+
+    def _on_loaded(self, chat_id: str, stored: Draft) -> None:
+        self._loading.discard(chat_id)
+        self._show(chat_id, stored.followed_by(self.get(chat_id)))
+        if chat_id in self._unsaved:
+            self._timer.start(_SAVE_MS)
+
+    def _on_not_saved(self, chat_id: str, error: BaseException) -> None:
+        self._unsaved.add(chat_id)
+        self._fail(error)
+        self._timer.start(_RETRY_MS)
+
+    def _on_saved(self, _: None) -> None:
+        if not self._unsaved:
+            self._fail(None)
+
+    def _fail(self, error: BaseException | None) -> None:
+        before, self.error = self.error, error
+        if str(before) != str(error):
+            self.saving_changed.emit()
+
+    def _show(self, chat_id: str, draft: Draft) -> None:
+        self._known[chat_id] = draft
+        if bool(draft) != self.has(chat_id):
+            self._marked ^= {chat_id}
+            self.marks_changed.emit(chat_id)
+        self.changed.emit(chat_id)
+
+
+def _save(chat_id: str, draft: Draft, store: Store) -> None:
+    store.local.put(_DRAFT, draft or None, session=chat_id)

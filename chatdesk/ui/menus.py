@@ -34,8 +34,7 @@ def chat_menu(actions: Iterable[ChatAction], cards: Sequence[Card], theme: Theme
     return menu
 
 
-def message_menu(actions: Iterable[MessageAction], target: MessageTarget, theme: Theme, parent: QWidget) -> QMenu:
-    menu = new_menu(parent)
+def add_message_actions(menu: QMenu, actions: Iterable[MessageAction], target: MessageTarget, theme: Theme) -> QMenu:
     for action in grouped(menu, [action for action in actions if action.applies(target)]):
         item = add_item(menu, action.label_for(target), partial(action.run, target))
         if action.icon:

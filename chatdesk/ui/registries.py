@@ -53,6 +53,7 @@ class Action(Entry):
     enabled: Callable[[], bool] = _always
     visible: Callable[[], bool] = _always
     checked: Callable[[], bool] | None = None
+    builtin: bool = False  # Each widget handles its keys itself, as with Copy. It is only listed in its menu.
 
 
 class MenuItem(NamedTuple):

@@ -25,6 +25,8 @@ class Setting(Generic[T]):
 
 THEME = Setting("look/theme", "system")
 ZOOM = Setting("look/zoom", 1.0)
+SIDEBAR_SHOWN, SIDEBAR_WIDTH = Setting("sidebar/shown", True), Setting("sidebar/width", 260)
+PREVIEW_SHOWN, PREVIEW_WIDTH = Setting("preview/shown", True), Setting("preview/width", 300)
 ENTER_SENDS = Setting("composer/enter_sends", True)
 
 

@@ -39,6 +39,7 @@ class Workspace(QObject):
 
     vault_notice = Signal(object)  # Every notice of the vault's, on the GUI thread. There is no need to subscribe.
     turn_notice = Signal(object)  # The same for `turns`.
+    settled = Signal()  # The first chat is on screen: the time for any start-up work that can wait.
     closing = Signal()  # Before Lock or quit. Whatever a slot submits to the vault is still saved.
     lock_requested = Signal()
     quit_requested = Signal()
@@ -75,6 +76,9 @@ class Workspace(QObject):
         self.quit_warnings: Registry[entries.QuitWarning] = Registry()
 
         self.bridge.failed.connect(self.notices.error)
+        self.vault_notice.connect(self.navigator.follow)
+        self.navigator.temporary_discarded.connect(self.turns.stop)
+        self.turn_notice.connect(self.navigator.follow)
         vault.subscribe(self.bridge.listener(self.vault_notice.emit))
         self.turns.subscribe(self.bridge.listener(self.turn_notice.emit))
 

@@ -75,8 +75,13 @@ class EmptyState(QWidget):
         self.title, self.text = Label(title, "heading", wrap=True), Label(text, "muted", wrap=True)
         for label in (self.title, self.text):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        picture = IconLabel(theme, icon, "muted", 28)
-        column(None, picture, self.title, self.text, 4, row(None, *buttons, None), None, margins=24, on=self)
+        self._picture = IconLabel(theme, icon, "muted", 28)
+        column(None, self._picture, self.title, self.text, 4, row(None, *buttons, None), None, margins=24, on=self)
+
+    def present(self, icon: str, title: str, text: str = "") -> None:
+        self._picture.set_icon(icon)
+        self.title.setText(title)
+        self.text.setText(text)
 
 
 def _fill(layout: _Box, pieces: tuple[Piece, ...], spacing: int, margins: Margins) -> _Box:

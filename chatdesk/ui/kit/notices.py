@@ -61,7 +61,12 @@ class Toast(Surface):
         row(self.label, self.button, margins=(16, 5, 8, 5), on=self)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._expire)
-        parent.installEventFilter(self)
+        self.float_over(parent)
+
+    def float_over(self, widget: QWidget) -> None:
+        self._over = widget
+        self.setParent(widget)
+        widget.installEventFilter(self)
         self.hide()
 
     def present(self, text: str, choice: Choice | None) -> None:

@@ -1,0 +1,76 @@
+"""Putting an open vault away, for Lock or for quitting, without losing a word."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject
+
+from chatdesk.ui.kit.bridge import Bridge, error_text
+from chatdesk.ui.workspace import Workspace
+
+
+class Closing(QObject):
+    """First `save`, which can be repeated or given up. Then `close`, from which there is no way back."""
+
+    def __init__(self, workspace: Workspace, parent: QObject) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self._bridge = Bridge(self)
+        self._announced = False
+
+    def reasons_to_stay(self) -> list[str]:
+        workspace = self._workspace
+        reasons = [warning.reason() for warning in workspace.quit_warnings]
+        if workspace.turns.busy():
+            reasons.append(self.tr("A reply is still being written. It will be stopped, and its words so far kept."))
+        if workspace.navigator.has_temporary_words:
+            reasons.append(self.tr("Your temporary chat will be gone."))
+        return [reason for reason in reasons if reason]
+
+    def save(self, on_saved: Callable[[], object], on_unsaved: Callable[[str], object]) -> None:
+        """Stop every reply and wait for all that is queued. `on_unsaved` gets the reason."""
+        workspace, watch = self._workspace, self._workspace.bridge.watch
+
+        def fail(error: BaseException) -> None:
+            on_unsaved(error_text(error))
+
+        def report(error: BaseException | None) -> None:
+            if error := error or workspace.drafts.error:
+                fail(error)
+            else:
+                on_saved()
+
+        def save_drafts(_: object) -> None:
+            workspace.drafts.flush()
+            watch(workspace.vault.drain(), report, fail)
+
+        # Twice, because a stopped reply hands its queued messages back as drafts.
+        watch(workspace.turns.stop_all(), lambda _: watch(workspace.vault.drain(), save_drafts, fail), fail)
+
+    def close(self, on_closed: Callable[[], object]) -> None:
+        def finish(_: object) -> None:
+            self._bridge.close()
+            on_closed()
+
+        self._announce()
+        self._bridge.run(self._shut, finish, finish)
+
+    def shut_now(self) -> None:
+        """Without an event loop."""
+        self._announce()
+        self._shut()
+
+    def _announce(self) -> None:
+        if not self._announced:
+            self._announced = True
+            self._workspace.drafts.flush()
+            self._workspace.closing.emit()
+            self._workspace.bridge.close()
+
+    def _shut(self) -> None:
+        workspace = self._workspace
+        try:
+            workspace.turns.stop_all().result()
+            workspace.models.close()
+        finally:
+            workspace.loop.close()
+            workspace.vault.close()

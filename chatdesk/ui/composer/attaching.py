@@ -1,0 +1,132 @@
+"""From a chosen, dropped or pasted file to a sealed attachment in a chat's draft."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QImage
+
+from chatdesk.chat.attachments import MAX_ATTACHMENTS, Attachment, attachment_from_text
+from chatdesk.session.events import Part
+from chatdesk.ui.composer.chips import THUMBNAIL, Chip
+from chatdesk.ui.composer.pictures import attachment_from_file, attachment_from_image, square_thumbnail
+from chatdesk.ui.drafts import Draft, Drafts
+from chatdesk.ui.kit.bridge import Bridge, error_text
+
+if TYPE_CHECKING:
+    from chatdesk.vault.service import VaultService
+    from chatdesk.vault.store import Store
+
+_THUMBNAIL_PIXELS = 4 * THUMBNAIL  # Sharp at 200% zoom on a dense screen.
+
+
+@dataclass(eq=False)
+class _Reading:
+    chat_id: str
+    name: str
+    read: Callable[[], Attachment]
+    on_attached: Callable[[Part], object] | None = None
+
+
+class Attaching(QObject):
+    """Files are read one at a time, so they keep their order, and each goes to the chat that it was given to."""
+
+    changed = Signal()
+    refused = Signal(str)
+
+    def __init__(self, vault: VaultService, bridge: Bridge, drafts: Drafts, parent: QObject) -> None:
+        super().__init__(parent)
+        self._vault, self._bridge, self._drafts = vault, bridge, drafts
+        self._waiting: list[_Reading] = []
+        self._busy = False
+
+    def being_read(self, chat_id: str) -> list[str]:
+        return [reading.name for reading in self._waiting if reading.chat_id == chat_id]
+
+    def add_files(self, chat_id: str, paths: list[Path]) -> None:
+        for path in paths:
+            if not self._add(_Reading(chat_id, path.name, partial(attachment_from_file, path))):
+                break
+
+    def add_image(self, chat_id: str, image: QImage) -> None:
+        name = self.tr("Pasted image") + ".png"
+        self._add(_Reading(chat_id, name, partial(attachment_from_image, name, image)))
+
+    def add_text(self, chat_id: str, text: str, on_attached: Callable[[Part], object]) -> None:
+        name = self.tr("Pasted text") + ".txt"
+        self._add(_Reading(chat_id, name, partial(attachment_from_text, name, text), on_attached))
+
+    def abandon(self, chat_id: str, place: int) -> None:
+        self._waiting.remove([reading for reading in self._waiting if reading.chat_id == chat_id][place])
+        self.changed.emit()
+
+    def remove(self, chat_id: str, part: Part) -> None:
+        draft = self._drafts.get(chat_id)
+        if part in draft.attachments:
+            self._drafts.set(chat_id, Draft(draft.text, tuple(kept for kept in draft.attachments if kept != part)))
+            self._drafts.flush()
+            self._delete_blob(chat_id, part)
+
+    def load_thumbnail(self, chat_id: str, part: Part, chip: Chip) -> None:
+        """A picture that cannot be read keeps its icon."""
+
+        def draw(content: bytes) -> None:
+            self._bridge.run(lambda: square_thumbnail(content, _THUMBNAIL_PIXELS), chip.show_thumbnail, owner=chip)
+
+        stored = self._vault.submit(lambda store: store.blobs.get(chat_id, part.blob))
+        self._bridge.watch(stored, draw, lambda _: None, owner=chip)
+
+    def _add(self, reading: _Reading) -> bool:
+        if (
+            len(self._drafts.get(reading.chat_id).attachments) + len(self.being_read(reading.chat_id))
+            >= MAX_ATTACHMENTS
+        ):
+            limit = self.tr("A message holds up to {count} files. Send these, then attach the rest.")
+            self.refused.emit(limit.format(count=MAX_ATTACHMENTS))
+            return False
+        self._waiting.append(reading)
+        self._read_next()
+        return True
+
+    def _read_next(self) -> None:
+        if self._waiting and not self._busy:
+            self._busy, reading = True, self._waiting[0]
+            self._bridge.run(reading.read, partial(self._store, reading), partial(self._fail, reading))
+        self.changed.emit()
+
+    def _store(self, reading: _Reading, attachment: Attachment) -> None:
+        stored = self._vault.submit(lambda store: attachment.store(store, reading.chat_id))
+        self._bridge.watch(stored, partial(self._attach, reading), partial(self._fail, reading))
+
+    def _attach(self, reading: _Reading, part: Part) -> None:
+        if reading in self._waiting:
+            self._drafts.add(reading.chat_id, Draft("", (part,)))
+            if reading.on_attached:
+                reading.on_attached(part)
+        else:
+            self._delete_blob(reading.chat_id, part)
+        self._end(reading)
+
+    def _fail(self, reading: _Reading, error: BaseException) -> None:
+        if reading in self._waiting:
+            self.refused.emit(error_text(error))
+        self._end(reading)
+
+    def _end(self, reading: _Reading) -> None:
+        self._waiting = [other for other in self._waiting if other is not reading]
+        self._busy = False
+        self._read_next()
+
+    def _delete_blob(self, chat_id: str, part: Part) -> None:
+        def delete(store: Store) -> None:
+            # After a crash, a draft can still list what its message was sent with.
+            sent = store.sessions.load(chat_id).tree.by_id.values() if store.sessions.exists(chat_id) else ()
+            if not any(other.blob == part.blob for message in sent for other in message.attachments):
+                store.blobs.remove(chat_id, part.blob)
+
+        self._bridge.watch(self._vault.submit(delete))

@@ -1,0 +1,122 @@
+"""The composer's text box."""
+
+import math
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QImage, QInputMethodEvent, QKeyEvent, QKeySequence, QTextCursor
+from PySide6.QtWidgets import QTextEdit
+
+from chatdesk.ui.kit.theme import Theme
+from chatdesk.ui.settings import ENTER_SENDS, WindowSettings
+
+HUGE_PASTE = 16_000  # Characters. Longer text is easier to handle as an attachment, and slow to lay out.
+_MOST_LINES = 8
+_NO_MODIFIER = Qt.KeyboardModifier.NoModifier
+
+
+def local_files(mime: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in mime.urls() if url.isLocalFile()]
+
+
+class Editor(QTextEdit):
+    """It grows from one line to eight, and hands on whatever is pasted or dropped that is not ordinary text."""
+
+    submitted = Signal()
+    edit_last_requested = Signal()
+    page_requested = Signal(int)
+    undo_exhausted = Signal()
+    focus_changed = Signal(bool)
+    files_given = Signal(object)
+    image_given = Signal(object)
+    huge_text_given = Signal(object)
+
+    def __init__(self, theme: Theme, settings: WindowSettings) -> None:
+        super().__init__()
+        self._theme, self._settings = theme, settings
+        self._composing = False
+        self.setProperty("bare", True)
+        self.setAccessibleName(self.tr("Message"))
+        self.setAcceptRichText(False)
+        self.setTabChangesFocus(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        theme.changed.connect(self._restyle)
+        self._restyle()
+
+    def text(self) -> str:
+        """Exactly as typed: `toPlainText` would turn no-break spaces into ordinary ones."""
+        return self.document().toRawText().replace("\u2029", "\n")
+
+    def set_text(self, text: str) -> None:
+        self.setPlainText(text)
+        self.moveCursor(QTextCursor.MoveOperation.End)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, modifiers = event.key(), event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._enter(modifiers)
+        elif self._composing:
+            super().keyPressEvent(event)
+        elif key == Qt.Key.Key_Up and modifiers == _NO_MODIFIER and self.document().isEmpty():
+            self.edit_last_requested.emit()
+        elif key in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown) and not self.verticalScrollBar().maximum():
+            self.page_requested.emit(-1 if key == Qt.Key.Key_PageUp else 1)
+        elif event.matches(QKeySequence.StandardKey.Undo) and not self.document().isUndoAvailable():
+            if not event.isAutoRepeat():
+                self.undo_exhausted.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        self._composing = bool(event.preeditString())
+        super().inputMethodEvent(event)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self.focus_changed.emit(True)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self._composing = False
+        self.focus_changed.emit(False)
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return source.hasText() or source.hasImage() or source.hasUrls()
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        text = source.text()
+        # A spreadsheet offers a picture of its cells beside their text; a browser offers a picture's address.
+        only_an_address = text.startswith(("http://", "https://", "data:")) and len(text.split(maxsplit=1)) == 1
+        if files := local_files(source):
+            self.files_given.emit(files)
+        elif source.hasImage() and (not text.strip() or only_an_address):
+            image = source.imageData()
+            self.image_given.emit(image if isinstance(image, QImage) else image.toImage())
+        elif len(text) > HUGE_PASTE:
+            self.huge_text_given.emit(text)
+        else:
+            self.insertPlainText(text)
+            self.ensureCursorVisible()
+
+    def _enter(self, modifiers: Qt.KeyboardModifier) -> None:
+        if self._composing or self.isReadOnly():
+            return
+        sending = _NO_MODIFIER if self._settings.get(ENTER_SENDS) else Qt.KeyboardModifier.ShiftModifier
+        if modifiers in (sending, Qt.KeyboardModifier.ControlModifier):
+            self.submitted.emit()
+        else:
+            self.insertPlainText("\n")
+            self.ensureCursorVisible()
+
+    def _restyle(self) -> None:
+        self.setFont(self._theme.font("body"))
+        self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
+        self._fit()
+
+    def _fit(self) -> None:
+        line, margins = self.fontMetrics().lineSpacing(), 2 * self.document().documentMargin()
+        wanted, most = math.ceil(self.document().size().height()), math.ceil(_MOST_LINES * (line + 1) + margins)
+        policy = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(policy.ScrollBarAsNeeded if wanted > most else policy.ScrollBarAlwaysOff)
+        self.setFixedHeight(max(min(wanted, most), math.ceil(line + margins)))

@@ -1,0 +1,78 @@
+"""The Settings dialog. Features supply its sections, and each page is built when it is first shown."""
+
+from collections.abc import Iterable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QDialog, QListWidget, QStackedWidget, QWidget
+
+from chatdesk.ui.kit.buttons import Button
+from chatdesk.ui.kit.labels import Label, divider
+from chatdesk.ui.kit.layout import column, row, scrolling
+from chatdesk.ui.kit.theme import Theme
+from chatdesk.ui.registries import SettingsSection
+
+_ICONS = {"general": "settings", "models": "sparkle", "security": "shield", "data": "database", "sync": "sync"}
+
+
+class SettingsDialog(QDialog):
+    """Changes apply at once, and it does not block the window, so the user can watch them take effect."""
+
+    def __init__(self, parent: QWidget, theme: Theme, sections: Iterable[SettingsSection]) -> None:
+        super().__init__(parent)
+        self._theme, self._sections = theme, list(sections)
+        self._titles = {
+            "general": self.tr("General"),
+            "models": self.tr("Models"),
+            "security": self.tr("Security"),
+            "data": self.tr("Data"),
+            "sync": self.tr("Sync"),
+        }
+        self._names = [name for name in self._titles if any(section.page == name for section in self._sections)]
+        self._built: dict[str, QWidget] = {}
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(self.tr("Settings"))
+        self.page_list = QListWidget()
+        self.page_list.setObjectName("pages")
+        self.page_list.setProperty("bare", True)
+        self.page_list.setAccessibleName(self.tr("Settings pages"))
+        self.page_list.setSpacing(1)
+        self.page_list.addItems([self._titles[name] for name in self._names])
+        self.page_list.currentRowChanged.connect(self._show_page)
+        self._pages = QStackedWidget()
+        self._close_button = Button(self.tr("Close"), self.reject)
+        footer = row(None, self._close_button, margins=(16, 10, 16, 10))
+        row(self.page_list, column(self._pages, divider(), footer, spacing=0), spacing=0, on=self)
+        self.resize(QSize(theme.px(820), theme.px(640)).boundedTo(self.screen().availableSize() * 0.9))
+        theme.changed.connect(self._restyle)
+        self._restyle()
+
+    def present(self, page: str) -> None:
+        self.page_list.setCurrentRow(self._names.index(page) if page in self._names else 0)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def _show_page(self, place: int) -> None:
+        name = self._names[place]
+        if name not in self._built:
+            self._built[name] = scrolling(self._build_page(name))
+            self._pages.addWidget(self._built[name])
+            QWidget.setTabOrder(self._close_button, self.page_list)
+        self._pages.setCurrentWidget(self._built[name])
+
+    def _build_page(self, name: str) -> QWidget:
+        page = QWidget()
+        layout = column(Label(self._titles[name], "title"), spacing=18, margins=(28, 22, 28, 24), on=page)
+        for place, section in enumerate(section for section in self._sections if section.page == name):
+            if place:
+                layout.addWidget(divider())
+            heading = [Label(section.title, "strong", wrap=True)] if section.title else []
+            layout.addLayout(column(*heading, section.build(), spacing=10))
+        layout.addStretch(1)
+        return page
+
+    def _restyle(self) -> None:
+        self.page_list.setFixedWidth(self._theme.px(170))
+        self.page_list.setIconSize(QSize(self._theme.px(16), self._theme.px(16)))
+        for place, name in enumerate(self._names):
+            self.page_list.item(place).setIcon(self._theme.icon(_ICONS[name]))

@@ -1,0 +1,26 @@
+"""The line above the chat: its title, its menu and the buttons for the side panels."""
+
+from PySide6.QtWidgets import QWidget
+
+from chatdesk.ui.accessories import Accessories
+from chatdesk.ui.kit.buttons import IconButton
+from chatdesk.ui.kit.labels import ElidedLabel, Label
+from chatdesk.ui.kit.layout import row
+from chatdesk.ui.kit.theme import Theme
+
+
+class Header(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.sidebar_button = IconButton(theme, "sidebar", self.tr("Show or hide the sidebar"), size=18)
+        self.new_button = IconButton(theme, "new-chat", self.tr("New chat"), size=18)
+        self.title = ElidedLabel("", "heading")
+        self.badge = Label(self.tr("Not saved"), "badge")
+        self.accessories = Accessories()
+        self.menu_button = IconButton(theme, "more", self.tr("Chat menu"), size=18)
+        self.panel_button = IconButton(theme, "panel", self.tr("Show or hide the preview"), size=18)
+        left = self.sidebar_button, self.new_button, 6, self.title, 6, self.badge
+        right = self.accessories, self.menu_button, self.panel_button
+        row(*left, None, *right, spacing=2, margins=(10, 8, 10, 8), on=self)
+        self.badge.hide()
+        self.new_button.hide()

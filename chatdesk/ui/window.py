@@ -1,0 +1,180 @@
+"""The main window. It paints at once, then shows the gate until the vault is open and the desk until it is closed."""
+
+from __future__ import annotations
+
+import sys
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QMoveEvent, QResizeEvent
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
+
+from chatdesk.ui.backdrop import Backdrop
+from chatdesk.ui.kit.theme import Theme
+from chatdesk.ui.settings import THEME, ZOOM, Setting, WindowSettings
+
+if TYPE_CHECKING:
+    from chatdesk.ui.commands import Commands
+    from chatdesk.ui.desk import Desk
+    from chatdesk.ui.leaving import Leaving
+    from chatdesk.vault.folders import Folders
+    from chatdesk.vault.service import VaultService
+
+GEOMETRY = Setting("window/geometry", "")
+_USUAL_SIZE, _SMALLEST_SIZE = QSize(1280, 800), QSize(480, 400)
+_GEOMETRY_SAVE_MS = 1000
+
+
+class MainWindow(QMainWindow):
+    """Only light modules are imported above: the rest waits for the first paint, and overlaps with the unlocking."""
+
+    desk_shown = Signal()
+    locked = Signal()
+
+    def __init__(self, folders: Folders, theme: Theme, settings: WindowSettings) -> None:
+        super().__init__()
+        self._folders, self._theme, self._settings = folders, theme, settings
+        self.desk: Desk | None = None
+        self._commands: Commands | None = None
+        self._leaving: Leaving | None = None
+        self._files_to_open: list[Path] = []
+        self._pages = QStackedWidget()
+        self.backdrop = Backdrop(theme)
+        self._pages.addWidget(self.backdrop)
+        self.setCentralWidget(self._pages)
+        self.setWindowTitle("chatdesk")
+        self.setMinimumSize(_SMALLEST_SIZE)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        titles = self.tr("&File"), self.tr("&Edit"), self.tr("&Chat"), self.tr("&View"), self.tr("&Help")
+        self.menus: dict[str, QMenu] = {}
+        for name, title in zip(("file", "edit", "chat", "view", "help"), titles, strict=True):
+            self.menus[name] = self.menuBar().addMenu(title)
+            self.menus[name].aboutToShow.connect(partial(self._fill_menu, name))
+        self._geometry_timer = QTimer(self, singleShot=True, interval=_GEOMETRY_SAVE_MS)
+        self._geometry_timer.timeout.connect(self._save_geometry)
+        if not self.restoreGeometry(QByteArray.fromBase64(settings.get(GEOMETRY).encode(errors="replace"))):
+            self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize() * 0.92))
+        theme.changed.connect(self._save_look)
+
+    def show_gate(self, *, locked: bool = False) -> None:
+        from chatdesk.ui.commands import Commands
+        from chatdesk.ui.registries import Action, Registry
+
+        try:  # TEMPORARY
+            from chatdesk.ui.security.gate import Gate
+        except ModuleNotFoundError:
+            from chatdesk.ui.kit.bridge import Bridge
+            from chatdesk.vault.opening import open_vault
+
+            Bridge(self).run(lambda: open_vault(self._folders, hold_failed_writes=True), self.show_desk, print)
+            return
+        from chatdesk.ui.window_actions import window_actions
+
+        gate = Gate(self._folders, self._theme, locked)
+        gate.opened.connect(self.show_desk)
+        gate.start()
+        actions: Registry[Action] = Registry()
+        actions.add(*window_actions(self, self._theme))
+        self._show_page(gate, Commands(gate, actions, Registry(), lambda: None))
+
+    def show_desk(self, vault: VaultService) -> None:
+        from chatdesk.ui.desk import Desk
+        from chatdesk.ui.leaving import Leaving
+        from chatdesk.ui.window_actions import window_actions
+
+        self.desk = desk = Desk(vault, self._theme, self._settings, window_actions(self, self._theme), self._pages)
+        self._leaving = Leaving(desk.workspace, self)
+        self._leaving.hidden.connect(self._hide_desk)
+        self._leaving.closed.connect(self._on_vault_closed)
+        desk.workspace.navigator.changed.connect(self._show_title)
+        self._show_page(desk, desk.commands)
+        desk.open_files(self._files_to_open)
+        self._files_to_open = []
+        self.desk_shown.emit()
+
+    def come_forward(self, paths: list[Path]) -> None:
+        """For a second launch, which may have been given files."""
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        self.activateWindow()
+        self.open_files(paths)
+
+    def open_files(self, paths: list[Path]) -> None:
+        if self.desk and self.desk.isEnabled():
+            self.desk.open_files(paths)
+        else:
+            self._files_to_open += paths
+
+    def quit_without_asking(self) -> None:
+        """For when the system is ending the program. It still asks before dropping what could not be saved."""
+        if self._leaving:
+            self._leaving.quit(ask=False)
+        else:
+            self.close()
+
+    def shut_vault(self) -> None:
+        """For when the event loop has ended without the window closing. It blocks."""
+        if self._leaving:
+            self._leaving.shut_now()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._save_geometry()
+        if self._leaving:
+            event.ignore()
+            self._leaving.quit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._geometry_timer.start()
+
+    def moveEvent(self, event: QMoveEvent) -> None:
+        self._geometry_timer.start()
+
+    def _show_page(self, page: QWidget, commands: Commands | None) -> None:
+        before = self._pages.currentWidget()
+        if self._pages.indexOf(page) < 0:
+            self._pages.addWidget(page)
+        self._pages.setCurrentWidget(page)
+        page.setFocus()
+        if before is not None and before not in (self.backdrop, page, self.desk):
+            before.deleteLater()
+        self._commands = commands
+        for name, menu in self.menus.items():
+            menu.close()
+            menu.menuAction().setEnabled(commands is not None and commands.has_menu(name))
+            if commands and sys.platform == "darwin":  # It hides an empty menu, and takes Quit from a full one.
+                commands.fill(name, menu)
+
+    def _fill_menu(self, name: str) -> None:
+        if self._commands:
+            self._commands.fill(name, self.menus[name])
+
+    def _hide_desk(self) -> None:
+        from chatdesk.ui.commands import empty
+
+        self.setWindowTitle("chatdesk")
+        self._show_page(self.backdrop, None)
+        for menu in self.menus.values():
+            empty(menu)
+
+    def _on_vault_closed(self, quitting: bool) -> None:
+        if self.desk:
+            self.desk.deleteLater()
+        self.desk = self._leaving = self._commands = None
+        if quitting:
+            self.close()
+        else:
+            self.show_gate(locked=True)
+            self.locked.emit()
+
+    def _show_title(self) -> None:
+        if self.desk and self.desk.isEnabled() and (title := self.desk.workspace.navigator.title):
+            self.setWindowTitle(f"{title.replace('[*]', '[*][*]')} — chatdesk")  # Qt takes one [*] for a placeholder.
+
+    def _save_geometry(self) -> None:
+        self._settings.set(GEOMETRY, self.saveGeometry().toBase64().toStdString())
+
+    def _save_look(self) -> None:
+        self._settings.set(THEME, self._theme.mode)
+        self._settings.set(ZOOM, self._theme.zoom)
