@@ -1,0 +1,148 @@
+"""The real embedded server with the real tiny model."""
+
+import asyncio
+import subprocess
+import sys
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from chatdesk.providers.anthropic import AnthropicClient
+from chatdesk.providers.base import Finish, Request, Status, TextDelta, Turn
+from chatdesk.providers.embedded import process
+from chatdesk.providers.embedded.catalogue import TINY_NAME
+from chatdesk.providers.embedded.installing import add_file
+from chatdesk.providers.embedded.runtime import EmbeddedRuntime
+from chatdesk.providers.embedded.shelf import Shelf
+from chatdesk.providers.errors import ContextOverflowError, KeyRefusedError, ProviderError
+from chatdesk.providers.http import Endpoint
+from chatdesk.providers.replies import reply_from
+from chatdesk.session.values import Sampling
+from tests.support.scripted_server_hub import gguf_bytes
+from tests.support.scripted_server_raw import hear
+
+CAPITAL = Request(
+    model=TINY_NAME,
+    turns=(Turn("user", "What is the capital of France?"),),
+    sampling=Sampling(temperature=0, max_tokens=8),
+    context_tokens=512,
+)
+STORY = replace(CAPITAL, turns=(Turn("user", "Write a very long story."),), sampling=Sampling(temperature=0))
+
+
+class NoStates:
+    async def handover_parent(self):
+        return None
+
+
+@asynccontextmanager
+async def running(folder, **options):
+    runtime = EmbeddedRuntime(Shelf(folder), NoStates(), **options)
+    try:
+        yield runtime
+    finally:
+        await runtime.close()
+
+
+def test_it_starts_on_demand_and_serves_both_routes_only_to_its_key(tiny_model_file):
+    async def chat():
+        async with running(tiny_model_file.parent) as runtime:
+            assert runtime.process is None
+            heard = await hear(runtime, CAPITAL)
+            assert "Paris" in heard.text and "Loading" in heard.of(Status)[0].text
+            assert await runtime.count_tokens(CAPITAL) == heard.finish.usage.input_tokens
+            with pytest.raises(ContextOverflowError) as overflow:
+                await hear(runtime, replace(CAPITAL, turns=(Turn("user", "word " * 600),)))
+            assert overflow.value.context_tokens == 512
+
+            root = runtime.process.root
+            anthropic = AnthropicClient(Endpoint("Embedded", f"{root.base_url}/v1", root.key, {"x-api-key": root.key}))
+            heard = await hear(anthropic, replace(CAPITAL, chat="chat"))
+            assert "Paris" in heard.text and heard.finish.usage.output_tokens == 8
+
+            with pytest.raises(KeyRefusedError):
+                await Endpoint("Embedded", root.base_url).ask("/slots")
+            child = psutil.Process(runtime.process.child.pid)
+            assert {port.laddr.ip for port in child.net_connections()} == {"127.0.0.1"}
+            assert root.key not in f"{child.cmdline()} {child.environ()}"
+        assert not child.is_running()
+
+    asyncio.run(chat())
+
+
+def test_chats_stream_at_once_and_a_crash_costs_only_the_replies_under_way(tiny_model_file):
+    async def first_word(events):
+        while not isinstance(await anext(events), TextDelta):
+            pass
+
+    async def chat():
+        async with (
+            running(tiny_model_file.parent) as runtime,
+            aclosing(reply_from(runtime, replace(STORY, chat="one"))) as one,
+            aclosing(reply_from(runtime, replace(STORY, chat="two"))) as two,
+        ):
+            await first_word(one)
+            await first_word(two)
+            assert all(slot["is_processing"] for slot in await runtime.process.root.ask("/slots"))
+            await two.aclose()
+            psutil.Process(runtime.process.child.pid).kill()
+            (finish,) = [event async for event in one if isinstance(event, Finish)]
+            assert finish.ending == "interrupted" and "stopped unexpectedly" in finish.error
+            assert "Paris" in (await hear(runtime, CAPITAL)).text
+
+    asyncio.run(chat())
+
+
+def test_it_unloads_when_idle(tiny_model_file):
+    async def chat():
+        async with running(tiny_model_file.parent, idle_seconds=0.01) as runtime:
+            await runtime.count_tokens(CAPITAL)
+            assert await runtime.process.child.ends_within(60) and runtime.process is None
+
+    asyncio.run(chat())
+
+
+def test_it_ends_with_an_app_that_is_killed(tiny_model_file, tmp_path):
+    app = """if True:
+        import asyncio, pathlib, sys
+        from chatdesk.providers.embedded.process import ServerProcess
+        async def main():
+            server = await ServerProcess.start(sys.argv[1], "Tiny", 256, 1, sys.argv[2])
+            print(server.child.pid, flush=True)
+            await asyncio.sleep(300)
+        asyncio.run(main())
+    """
+    (handover := tmp_path / "handover").mkdir()
+    (handover / "state").write_text("A chat's words")
+    with subprocess.Popen([sys.executable, "-c", app, tiny_model_file, handover], stdout=subprocess.PIPE) as parent:
+        server = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+    for _ in range(1200):
+        if psutil.wait_procs([server], timeout=0.05)[0] or server.status() == psutil.STATUS_ZOMBIE:
+            break
+    else:
+        server.kill()
+        pytest.fail("The server outlived the app")
+    assert not handover.exists()
+
+
+def test_a_bad_file_gives_a_message(tmp_path):
+    async def chat():
+        (tmp_path / "broken.gguf").write_bytes(gguf_bytes())
+        await add_file(tmp_path / "broken.gguf", Shelf(tmp_path), lambda _: None)
+        async with running(tmp_path) as runtime:
+            with pytest.raises(ProviderError, match="broken could not be loaded"):
+                await hear(runtime, replace(CAPITAL, model="broken"))
+
+    asyncio.run(chat())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It stands in for the processor with a POSIX signal")
+def test_an_unsupported_processor_gives_a_message(tmp_path, monkeypatch):
+    crash = "import os, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); os.kill(os.getpid(), 4)"
+    monkeypatch.setattr(process, "child_command", lambda *_: [sys.executable, "-c", crash])
+    for attempt in (process.describe_runtime(), process.ServerProcess.start(tmp_path, "Tiny", 256, 1)):
+        with pytest.raises(ProviderError, match=r"this processor lacks.*Ollama"):
+            asyncio.run(attempt)
