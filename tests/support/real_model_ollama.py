@@ -35,8 +35,13 @@ def real_ollama(tiny_model_file, tmp_path_factory):
         dead_proxy.bind(("127.0.0.1", 0))
         proxy = f"http://127.0.0.1:{dead_proxy.getsockname()[1]}"
         environment = {
-            "PATH": os.environ["PATH"], "HOME": str(home), "HTTP_PROXY": proxy, "HTTPS_PROXY": proxy,
-            "OLLAMA_HOST": address, "OLLAMA_NO_CLOUD": "1", "OLLAMA_CONTEXT_LENGTH": "512",
+            "PATH": os.environ["PATH"],
+            "HOME": str(home),
+            "HTTP_PROXY": proxy,
+            "HTTPS_PROXY": proxy,
+            "OLLAMA_HOST": address,
+            "OLLAMA_NO_CLOUD": "1",
+            "OLLAMA_CONTEXT_LENGTH": "512",
         }
         with (home / "log").open("wb") as log:
             server = psutil.Popen([program, "serve"], env=environment, stdout=log, stderr=log)
