@@ -56,33 +56,46 @@ class SystemKeychain:
             self._call(lambda backend: backend.delete_password(SERVICE, entry))
 
     def _call(self, operation: "Callable[[KeyringBackend], T]") -> T:
-        # A daemon thread, since a keyring that hangs can be neither cancelled nor waited for at exit.
-        outcome: Future[T] = Future()
-        threading.Thread(target=self._attempt, args=(operation, outcome), name="keyring", daemon=True).start()
         try:
-            return outcome.result(self._patience)
+            return detached(lambda: self._attempt(operation)).result(self._patience)
         except TimeoutError:
             raise KeyringHangsError("The system keyring isn't answering. Look for its prompt, then retry.") from None
 
-    def _attempt(self, operation: "Callable[[KeyringBackend], T]", outcome: Future[T]) -> None:
+    def _attempt(self, operation: "Callable[[KeyringBackend], T]") -> T:
         from keyring.errors import InitError, KeyringLocked
 
         try:
-            outcome.set_result(operation(self._backend()[0]))
-        except KeyringUnavailableError as error:
-            outcome.set_exception(error)
+            return operation(self._backend()[0])
+        except KeyringUnavailableError:
+            raise
         except KeyringLocked:
-            outcome.set_exception(KeyringLockedError("The system keyring is locked. Unlock it, then retry."))
+            raise KeyringLockedError("The system keyring is locked. Unlock it, then retry.") from None
         except InitError:
-            outcome.set_exception(KeyringUnavailableError("The system keyring isn't set up. Set it up, then retry."))
+            raise KeyringUnavailableError("The system keyring isn't set up. Set it up, then retry.") from None
         except Exception as error:  # Each backend has errors of its own, and their text may quote the secret.
             reason = f"The system keyring refused ({type(error).__name__}). Allow chatdesk to use it, then retry."
-            outcome.set_exception(KeyringRefusedError(reason))
+            raise KeyringRefusedError(reason) from None
 
     def _backend(self) -> "tuple[KeyringBackend, str]":
         if self._found is None:
             self._found = _find_backend()
         return self._found
+
+
+def detached(work: Callable[[], T]) -> Future[T]:
+    """Run on a daemon thread, since a keyring that hangs can be neither cancelled nor waited for at exit."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            result = work()
+        except Exception as error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(result)
+
+    threading.Thread(target=run, name="keyring", daemon=True).start()
+    return outcome
 
 
 def _find_backend() -> "tuple[KeyringBackend, str]":

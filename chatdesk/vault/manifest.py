@@ -1,5 +1,7 @@
 """vault.json, and telling a first run from a vault in trouble."""
 
+from typing import Any
+
 import msgspec
 
 from chatdesk.vault.disk import Disk, names_in
@@ -11,7 +13,7 @@ from chatdesk.vault.slots import read_slots
 
 class Manifest(msgspec.Struct):
     format: int
-    id: str = ""
+    id: Any = ""  # Whatever a newer release puts here, `format` must still be read.
 
 
 def read_manifest(folders: Folders) -> Manifest | None:

@@ -21,8 +21,8 @@ from chatdesk.vault.locks import HomeLock
 from chatdesk.vault.manifest import has_vault_data, manifest_for, read_manifest, refuse_newer_format, write_manifest
 from chatdesk.vault.passphrases import DEFAULT_COST, Cost, looks_like_recovery_code, recovery_secret
 from chatdesk.vault.sealing import MasterKey
-from chatdesk.vault.slots import KEYRING, PASSPHRASE, RECOVERY, Slot, read_slots, unwrap_typed
-from chatdesk.vault.ways_in import WaysIn, asks_for_passphrase, home_digest, keyring_entry
+from chatdesk.vault.slots import KEYRING, PASSPHRASE, RECOVERY, Slot, read_slots, unwrap_typed, wrap
+from chatdesk.vault.ways_in import WaysIn, asks_for_passphrase, home_digest, keyring_entry, unwrap_entry
 
 
 def obtain_key(
@@ -30,7 +30,7 @@ def obtain_key(
 ) -> MasterKey:
     """`typed` is a passphrase or a recovery code. Nothing on disk changes unless the key is obtained."""
     if not has_vault_data(folders):
-        if folders.is_relocated:
+        if folders.is_relocated or (folders.vault.is_symlink() and not folders.vault.exists()):
             raise VaultMissingError(
                 f"Your chats are kept in {folders.vault}, which is missing or empty. "
                 "Reconnect that drive or folder, then retry."
@@ -42,7 +42,7 @@ def obtain_key(
         if key := _create(folders, disk, keychain, typed, cost):
             return key
     refuse_newer_format(folders)
-    slots = read_slots(folders.keys)
+    slots = [slot for slot in read_slots(folders.keys) if slot.kind in (KEYRING, PASSPHRASE, RECOVERY)]
     if not slots:
         raise KeyFilesLostError(
             f"The key files in {folders.keys} are missing or damaged, so your chats can't be opened. "
@@ -50,7 +50,7 @@ def obtain_key(
         )
     # A passphrase in the environment must not shut out a vault that has none and that the keyring opens.
     if typed and (looks_like_recovery_code(typed) or any(slot.kind == PASSPHRASE for slot in slots)):
-        key, slot = _from_typed(slots, typed)
+        key, slot = key_from_typed(slots, typed)
     else:
         key, slot = _from_keyring(folders, keychain, slots)
     with contextlib.suppress(OSError, SaveError, KeyringError):  # A read-only vault still opens.
@@ -58,28 +58,39 @@ def obtain_key(
     return key
 
 
+def typed_ways(slots: list[Slot]) -> str:
+    """Such as "passphrase or recovery code". Empty if only a keyring opens these."""
+    kinds = {slot.kind for slot in slots}
+    return " or ".join(
+        name for kind, name in ((PASSPHRASE, "passphrase"), (RECOVERY, "recovery code")) if kind in kinds
+    )
+
+
 def _create(folders: Folders, disk: Disk, keychain: Keychain, passphrase: str | None, cost: Cost) -> MasterKey | None:
     """None if another process has made the vault meanwhile."""
+    key = MasterKey.generate()
+    ways_in = WaysIn(folders, disk, key)
+    try:
+        # Before the lock is taken, so that a keyring that hangs does not hold up a passphrase.
+        slot = wrap(key, PASSPHRASE, passphrase, cost=cost) if passphrase else ways_in.enrol(keychain)
+    except KeyringError as error:
+        raise NewPassphraseNeededError(f"{error} Or choose a passphrase to protect your chats.") from error
     try:
         disk.ensure_folder(folders.state)
         with HomeLock(folders.state).held():
             if has_vault_data(folders):
                 return None
-            key = MasterKey.generate()
-            ways_in = WaysIn(folders, disk, key)
-            if passphrase:
-                ways_in.set_passphrase(passphrase, cost)
-            else:
-                ways_in.add_keyring(keychain)
+            ways_in.store(slot)
             write_manifest(disk, folders, key)
-    except KeyringError as error:
-        raise NewPassphraseNeededError(f"{error} Or choose a passphrase to protect your chats.") from error
     except OSError as error:
         raise SaveError(error) from error
+    finally:
+        ways_in.withdraw_unless_stored(slot, keychain)
     return key
 
 
-def _from_typed(slots: list[Slot], typed: str) -> tuple[MasterKey, Slot]:
+def key_from_typed(slots: list[Slot], typed: str) -> tuple[MasterKey, Slot]:
+    """Raises `WrongPassphraseError`, saying what is wrong with it."""
     if opened := unwrap_typed(slots, typed):
         return opened
     if recovery_secret(typed):
@@ -87,22 +98,28 @@ def _from_typed(slots: list[Slot], typed: str) -> tuple[MasterKey, Slot]:
         raise WrongPassphraseError(f"That recovery code {replaced}belongs to other chats. Try another.")
     if looks_like_recovery_code(typed):
         raise WrongPassphraseError("That recovery code has a typing error. Check each character and try again.")
-    raise WrongPassphraseError("That passphrase is wrong. Try again, or use your recovery code.")
+    kinds = {slot.kind for slot in slots}
+    if PASSPHRASE not in kinds:
+        raise WrongPassphraseError("That isn't the recovery code. It has eight groups of four characters.")
+    otherwise = ", or use your recovery code" if RECOVERY in kinds else ""
+    raise WrongPassphraseError(f"That passphrase is wrong. Try again{otherwise}.")
 
 
 def _from_keyring(folders: Folders, keychain: Keychain, slots: list[Slot]) -> tuple[MasterKey, Slot]:
     candidates = [slot for slot in slots if slot.kind == KEYRING]
     if not candidates or (asks_for_passphrase(folders) and len(candidates) < len(slots)):
-        raise PassphraseNeededError("Your chats are protected by a passphrase. Enter it, or set CHATDESK_PASSPHRASE.")
+        raise PassphraseNeededError(
+            f"Your chats open with your {typed_ways(slots)}. Enter it, or set CHATDESK_PASSPHRASE."
+        )
     found_entry = False
     # Another home's entry is tried too, or moving the folder would lock its owner out.
     for slot in sorted(candidates, key=lambda slot: slot.home != home_digest(folders)):
         if (stored := keychain.get(keyring_entry(slot))) is not None:
             found_entry = True
-            with contextlib.suppress(ValueError):
-                if key := slot.unwrap(bytes.fromhex(stored)):
-                    return key, slot
-    advice = "Use your passphrase or recovery code, or restore the keyring and retry."
+            if key := unwrap_entry(slot, stored):
+                return key, slot
+    ways = typed_ways(slots)
+    advice = f"Use your {ways}, or restore the keyring and retry." if ways else "Restore the keyring and retry."
     if found_entry:
         raise KeyringEntryWrongError(f"The key in the system keyring has changed and no longer fits. {advice}")
     raise KeyringEntryMissingError(f"The system keyring has no key for these chats. {advice}")

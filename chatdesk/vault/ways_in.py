@@ -1,19 +1,30 @@
 """Adding and removing the ways into an unlocked vault."""
 
 import contextlib
+import errno
 import hashlib
 import os
+from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from chatdesk.errors import InvalidInputError
 from chatdesk.vault.disk import Disk
-from chatdesk.vault.errors import KeyringError, KeyringRefusedError, SaveError
+from chatdesk.vault.errors import (
+    KeyringError,
+    KeyringRefusedError,
+    KeyringUnavailableError,
+    SaveError,
+    WrongPassphraseError,
+)
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.keychain import Keychain
 from chatdesk.vault.passphrases import DEFAULT_COST, Cost, recovery_secret
 from chatdesk.vault.sealing import KEY_BYTES, MasterKey
-from chatdesk.vault.slots import KEYRING, PASSPHRASE, RECOVERY, Slot, read_slot_files, read_slots, wrap
+from chatdesk.vault.slots import KEYRING, PASSPHRASE, RECOVERY, Slot, read_slot_files, read_slots, unwrap_typed, wrap
+
+_LAST_WAY_IN = "This is the last way into your chats. Add another before you remove it."
 
 
 def home_digest(folders: Folders) -> str:
@@ -29,6 +40,30 @@ def asks_for_passphrase(folders: Folders) -> bool:
     return folders.passphrase_only_file.exists()
 
 
+def unwrap_entry(slot: Slot, stored: str | None) -> MasterKey | None:
+    try:
+        return slot.unwrap(bytes.fromhex(stored)) if stored else None
+    except ValueError:
+        return None
+
+
+class Ways(NamedTuple):
+    """What the key files say. The times are when each was set, and None where there is none."""
+
+    uses_keyring: bool  # On this computer.
+    passphrase: int | None
+    recovery_code: int | None
+
+    @property
+    def can_lock(self) -> bool:
+        """Locking means nothing while the keyring would open the vault again."""
+        return self.passphrase is not None and not self.uses_keyring
+
+    @property
+    def opens_elsewhere(self) -> bool:
+        return self.passphrase is not None or self.recovery_code is not None
+
+
 class WaysIn:
     """These block on Argon2id or on the keyring. They need no lock, so use them off the persistence thread."""
 
@@ -36,28 +71,88 @@ class WaysIn:
         self._folders, self._disk, self._key = folders, disk, key
 
     def slots(self, kind: str | None = None) -> list[Slot]:
-        ours = {slot.id: slot for slot in read_slots(self._folders.keys) if slot.key_id == self._key.id.hex()}
-        return [slot for slot in ours.values() if kind in (None, slot.kind)]
+        return list({slot.id: slot for slot in self.readings() if kind in (None, slot.kind)}.values())
+
+    def readings(self) -> list[Slot]:
+        """Both copies of a slot where they disagree, since only its secret tells which is right."""
+        return [slot for slot in read_slots(self._folders.keys) if slot.key_id == self._key.id.hex()]
+
+    def ways(self) -> Ways:
+        slots = self.slots()
+        passphrase, code = (
+            max((slot.created for slot in slots if slot.kind == kind), default=None) for kind in (PASSPHRASE, RECOVERY)
+        )
+        return Ways(any(map(self._is_this_homes, slots)) and not asks_for_passphrase(self._folders), passphrase, code)
+
+    def working_keyring(self, keychain: Keychain) -> str:
+        """The keyring's name if it really opens the vault for this home, and otherwise an empty string."""
+        return keychain.name() if any(map(self._is_this_homes, self._opened_by(keychain))) else ""
+
+    def use_keyring(self, keychain: Keychain) -> None:
+        """Let this computer's keyring open the vault without a question."""
+        if not self.working_keyring(keychain):
+            self.add_keyring(keychain)
+        try:
+            self._disk.remove(self._folders.passphrase_only_file)
+        except OSError as error:
+            raise SaveError(error) from error
+
+    def ask_for_passphrase(self, passphrase: str, keychain: Keychain) -> None:
+        """Take the key out of this computer's keyring, once the user has shown that they know the passphrase."""
+        slots = [slot for slot in self.readings() if slot.kind == PASSPHRASE]
+        if not slots:
+            raise InvalidInputError("There is no passphrase to ask for. Set one first.")
+        if not unwrap_typed(slots, passphrase):
+            raise WrongPassphraseError("That passphrase is wrong. Try again, or set a new one first.")
+        try:
+            opened = self._opened_by(keychain)
+        except KeyringUnavailableError:
+            opened = []
+        own = [slot for slot in self.slots() if self._is_this_homes(slot)]
+        for slot in opened:
+            if slot in own:  # Another home's entry stays: the folder that this one was copied from needs it.
+                keychain.delete(keyring_entry(slot))
+        # In a synced folder, a slot that this keyring does not open may be another computer's with the same path.
+        self.remove(*([slot for slot in own if slot in opened] if self._folders.is_relocated else own + opened))
+        try:
+            self._disk.publish(self._folders.passphrase_only_file, [])
+        except OSError as error:
+            raise SaveError(error) from error
 
     def add_keyring(self, keychain: Keychain) -> None:
+        slot = self.enrol(keychain)
+        try:
+            self._store_in_vault(slot)
+        finally:
+            self.withdraw_unless_stored(slot, keychain)
+
+    def enrol(self, keychain: Keychain) -> Slot:
+        """Put a new secret in the keyring and read it back. The slot that it opens is not stored yet."""
         secret = os.urandom(KEY_BYTES)
         slot = wrap(self._key, KEYRING, secret, home=home_digest(self._folders))
         keychain.set(keyring_entry(slot), secret.hex())
         if keychain.get(keyring_entry(slot)) != secret.hex():
             raise KeyringRefusedError("The system keyring did not keep the key. Check the keyring, then retry.")
-        try:
-            self.store(slot)
-        except SaveError:
-            if slot not in self.slots():
-                with contextlib.suppress(KeyringError):
-                    keychain.delete(keyring_entry(slot))
-            raise
+        return slot
+
+    def withdraw_unless_stored(self, slot: Slot, keychain: Keychain) -> None:
+        if slot.kind == KEYRING and slot not in self.readings():
+            with contextlib.suppress(KeyringError):
+                keychain.delete(keyring_entry(slot))
 
     def set_passphrase(self, passphrase: str, cost: Cost = DEFAULT_COST) -> None:
         """The old passphrase stops working only once the new one is on disk."""
         if not passphrase:
             raise InvalidInputError("The passphrase is empty. Type one that you will remember.")
         self._replace(wrap(self._key, PASSPHRASE, passphrase, cost=cost))
+
+    def remove_passphrase(self, keychain: Keychain) -> None:
+        """A key file alone proves nothing, since its keyring entry may be lost or on another computer."""
+        if not self._keyring_opens(keychain):
+            raise InvalidInputError(
+                "The passphrase is what opens your chats on this computer. Let the system keyring open them first."
+            )
+        self.remove(*self.slots(PASSPHRASE))
 
     def set_recovery_code(self, code: str) -> None:
         """`code` comes from `new_recovery_code`, and replaces any earlier one."""
@@ -66,30 +161,62 @@ class WaysIn:
             raise InvalidInputError("That is not a recovery code. Check it for typing errors.")
         self._replace(wrap(self._key, RECOVERY, secret))
 
+    def remove_recovery_code(self, keychain: Keychain) -> None:
+        if self._folders.is_relocated:
+            raise InvalidInputError("Synced chats always have a recovery code. Replace it with a new one instead.")
+        if not self.slots(PASSPHRASE) and not self._keyring_opens(keychain):
+            raise InvalidInputError(_LAST_WAY_IN)
+        self.remove(*self.slots(RECOVERY))
+
     def remove(self, *slots: Slot) -> None:
         doomed = {slot.id for slot in slots}
-        if all(slot.id in doomed for slot in self.slots()):
-            raise InvalidInputError("This is the last way into your chats. Add another before you remove it.")
+        files = read_slot_files(self._folders.keys)
+        # Damaged and conflict copies too.
+        names = [name for name, slot in files.items() if (slot and slot.id in doomed) or name[:16] in doomed]
+        if not any(slot and slot.key_id == self._key.id.hex() for name, slot in files.items() if name not in names):
+            raise InvalidInputError(_LAST_WAY_IN)
         try:
-            for name, slot in read_slot_files(self._folders.keys).items():
-                if (slot and slot.id in doomed) or name[:16] in doomed:  # Damaged and conflict copies too.
-                    self._disk.remove(self._folders.keys / name)
+            for name in names:
+                self._disk.remove(self._folders.keys / name)
             self._disk.flush_folder(self._folders.keys)
         except OSError as error:
             raise SaveError(error) from error
 
     def store(self, slot: Slot) -> None:
-        """Write whichever of its two copies is absent or differs."""
-        on_disk = read_slot_files(self._folders.keys)
+        """Write whichever of its two copies is absent or differs, and read it back."""
+        on_disk, encoded = read_slot_files(self._folders.keys), msgspec.json.encode(slot) + b"\n"
+
+        def check(written: Path) -> None:
+            if written.read_bytes() != encoded:
+                raise OSError(errno.EIO, "a key file did not read back")
+
         try:
             for name in slot.file_names:
                 if on_disk.get(name) != slot:
-                    self._disk.publish(self._folders.keys / name, [msgspec.json.encode(slot) + b"\n"])
+                    self._disk.publish(self._folders.keys / name, [encoded], check)
         except OSError as error:
             raise SaveError(error) from error
 
-    def _replace(self, slot: Slot) -> None:
-        old = self.slots(slot.kind)
+    def _store_in_vault(self, slot: Slot) -> None:
+        """A key file written where an unplugged drive belongs would pass for the vault."""
+        try:
+            self._folders.require_vault()
+        except OSError as error:
+            raise SaveError(error) from error
         self.store(slot)
+
+    def _replace(self, slot: Slot) -> None:
+        old = [known for known in self.readings() if known.kind == slot.kind]
+        self._store_in_vault(slot)
         if old:
             self.remove(*old)
+
+    def _is_this_homes(self, slot: Slot) -> bool:
+        return slot.kind == KEYRING and slot.home == home_digest(self._folders)
+
+    def _opened_by(self, keychain: Keychain) -> list[Slot]:
+        slots = [slot for slot in self.readings() if slot.kind == KEYRING]
+        return [slot for slot in slots if unwrap_entry(slot, keychain.get(keyring_entry(slot)))]
+
+    def _keyring_opens(self, keychain: Keychain) -> bool:
+        return self.ways().uses_keyring and bool(self.working_keyring(keychain))

@@ -1,0 +1,1 @@
+"""Unlocking, the ways in, backups and the check."""

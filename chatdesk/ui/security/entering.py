@@ -1,0 +1,65 @@
+"""The gate's attempts to open the vault. They block, so they run on a worker."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from chatdesk.errors import ChatdeskError
+
+if TYPE_CHECKING:
+    from chatdesk.vault.folders import Folders
+    from chatdesk.vault.keychain import Keychain
+    from chatdesk.vault.service import VaultService
+
+
+@dataclass(frozen=True)
+class Shut:
+    """Why the vault is not open, and what might open it. There is no `error` where nothing was tried."""
+
+    error: BaseException | None
+    is_first_run: bool = False
+    has_passphrase: bool = False
+    has_recovery_code: bool = False
+    asks_by_choice: bool = False
+
+
+@dataclass(frozen=True)
+class Entered:
+    vault: VaultService
+    needs_passphrase: bool = False  # Otherwise the next launch would want the recovery code again.
+    keyring_error: ChatdeskError | None = None
+
+
+def survey(folders: Folders, error: BaseException | None = None) -> Shut:
+    from chatdesk.vault.manifest import has_vault_data
+    from chatdesk.vault.slots import PASSPHRASE, RECOVERY, read_slots
+    from chatdesk.vault.ways_in import asks_for_passphrase
+
+    try:
+        kinds = {slot.kind for slot in read_slots(folders.keys)}
+        is_first_run = not has_vault_data(folders) and not folders.is_relocated
+        return Shut(error, is_first_run, PASSPHRASE in kinds, RECOVERY in kinds, asks_for_passphrase(folders))
+    except OSError as unreadable:
+        return Shut(error or unreadable)
+
+
+def enter(
+    folders: Folders, keychain: Keychain, typed: str | None = None, *, remember: bool = False, create: bool = True
+) -> Entered | Shut:
+    """With `remember`, this computer's keyring opens the vault from now on."""
+    from chatdesk.vault.opening import open_vault
+    from chatdesk.vault.passphrases import recovery_secret
+
+    try:
+        vault = open_vault(folders, typed, create, hold_failed_writes=True, keychain=keychain)
+    except (ChatdeskError, OSError) as error:
+        return survey(folders, error)
+    used_code = bool(typed and recovery_secret(typed))
+    if not remember:
+        return Entered(vault, needs_passphrase=used_code)
+    try:
+        vault.call(lambda store: store.ways_in).use_keyring(keychain)
+    except ChatdeskError as error:
+        return Entered(vault, needs_passphrase=used_code, keyring_error=error)
+    return Entered(vault)
