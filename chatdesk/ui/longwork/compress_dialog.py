@@ -20,7 +20,7 @@ from chatdesk.ui.kit.dialogs import Dialog
 from chatdesk.ui.kit.labels import Label
 from chatdesk.ui.kit.layout import column, row
 from chatdesk.ui.kit.progress import ProgressBar
-from chatdesk.ui.longwork.forms import text_box
+from chatdesk.ui.longwork.forms import TextBox
 from chatdesk.ui.longwork.sections import number
 from chatdesk.ui.models.button import ModelButton
 from chatdesk.ui.models.directory import ModelDirectory
@@ -51,7 +51,7 @@ class CompressDialog(Dialog):
         self.model_note = Label("", "caption", wrap=True)
         self.by_extract = QRadioButton(self.tr("An extract: only the opening words of the messages"))
         self.by_user = QRadioButton(self.tr("My own summary"))
-        self.own_text = text_box(lines=5, placeholder=self.tr("What should the model remember of these messages?"))
+        self.own_text = TextBox(lines=5, placeholder=self.tr("What should the model remember of these messages?"))
         self.own_text.setAccessibleName(self.by_user.text())
         self.bar, self.status = ProgressBar(self.tr("Summarising")), Label("", "muted")
         self._choices = QWidget()

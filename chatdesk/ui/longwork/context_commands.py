@@ -13,7 +13,7 @@ from chatdesk.chat.compression import Plan
 from chatdesk.chat.models_settings import LARGEST_LIMIT, SMALLEST_LIMIT
 from chatdesk.session.events import Summary
 from chatdesk.session.session import Session
-from chatdesk.ui.longwork.forms import FormDialog, Saving, SummaryDialog
+from chatdesk.ui.longwork.forms import FormDialog, Saving, SummaryDialog, write_to_chat
 from chatdesk.ui.longwork.watch import ContextWatch
 
 if TYPE_CHECKING:
@@ -44,7 +44,9 @@ class ContextCommands(QObject):
             return
 
         def save(text: str) -> Saving:
-            return self._vault.submit(lambda store: compression.edit(store, session.id, summary.id, text))
+            return write_to_chat(
+                self._vault, self._navigator, lambda store: compression.edit(store, session.id, summary.id, text)
+            )
 
         def redo() -> None:
             self._open_dialog(session, compression.plan_redoing(session, summary.id), redoing=True)
@@ -53,7 +55,7 @@ class ContextCommands(QObject):
 
     def undo(self, summary: Summary, chat_id: str = "") -> None:
         chat_id = chat_id or self._navigator.chat_id
-        undone = self._vault.submit(lambda store: compression.undo(store, chat_id, summary.id))
+        undone = write_to_chat(self._vault, self._navigator, lambda store: compression.undo(store, chat_id, summary.id))
         self._bridge.watch(undone, lambda _: self._workspace.notices.toast(self.tr("The messages are live again.")))
 
     def pin(self, message_id: str, pinned: bool) -> None:
@@ -98,6 +100,7 @@ class ContextCommands(QObject):
 
         def announce() -> None:
             assert dialog.summary
+            self._navigator.reload()
             if redoing:
                 workspace.notices.toast(self.tr("The summary was replaced."))
             else:

@@ -43,7 +43,7 @@ class ContextTab(QWidget):
         self.limit_button = Button(self.tr("Set limit…"), commands.set_limit, "link")
         self.request_button = Button(self.tr("What the model sees…"), commands.show_request)
         self.compress_button = Button(self.tr("Compress…"), commands.compress_open_chat)
-        self.parts = Section(self.tr("Estimated tokens"))
+        self.parts = Section(self.tr("Roughly made up of"))
         self.memories = Section(self.tr("Matching memories"))
         self.pins, self.left_out = Section(self.tr("Pinned")), Section(self.tr("Left out"))
         self.archives = Section(
@@ -123,7 +123,8 @@ class ContextTab(QWidget):
         tokens: Counter[Kind] = Counter()
         for piece in reading.measured.context.pieces:
             tokens[piece.kind] += piece.tokens
-        return [(name, number(tokens[kind])) for kind, name in names.items() if tokens[kind]]
+        scale = reading.measured.tokens / max(1, tokens.total())  # So that the estimates add up to the server's count.
+        return [(name, number(round(tokens[kind] * scale))) for kind, name in names.items() if tokens[kind]]
 
     def _memory_card(self, withheld: tuple[str, ...], memory: Memory) -> QWidget:
         edit = Button(self.tr("Edit…"), partial(self._notes.edit_memory, memory), "link")

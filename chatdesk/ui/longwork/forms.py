@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from typing import Any, TypeAlias
 
 import msgspec
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
@@ -16,16 +17,33 @@ from chatdesk.ui.kit.bridge import Bridge
 from chatdesk.ui.kit.dialogs import Dialog
 from chatdesk.ui.kit.labels import Label
 from chatdesk.ui.kit.layout import column
+from chatdesk.ui.navigator import Navigator
+from chatdesk.vault.service import VaultService
+from chatdesk.vault.store import Store
 
 Saving: TypeAlias = Future[Any] | None
+_BOX_PADDING = 20
 
 
-def text_box(text: str = "", lines: int = 3, placeholder: str = "") -> QPlainTextEdit:
-    box = QPlainTextEdit(text, tabChangesFocus=True, placeholderText=placeholder)
-    height = box.fontMetrics().lineSpacing() * lines + 18
-    box.setMinimumHeight(height)
-    box.setSizePolicy(box.sizePolicy().horizontalPolicy(), box.sizePolicy().Policy.Ignored)
-    return box
+def write_to_chat(vault: VaultService, navigator: Navigator, job: Callable[[Store], object]) -> Future[object]:
+    """The vault announces no change to a temporary chat, so the open one is read again after the job."""
+    written = vault.submit(job)
+    if navigator.is_temporary:
+        navigator.reload()
+    return written
+
+
+class TextBox(QPlainTextEdit):
+    def __init__(self, text: str = "", lines: int = 3, placeholder: str = "") -> None:
+        super().__init__(text, tabChangesFocus=True, placeholderText=placeholder)
+        self._lines = lines
+
+    def sizeHint(self) -> QSize:
+        self.ensurePolished()
+        return QSize(super().sizeHint().width(), self.fontMetrics().lineSpacing() * self._lines + _BOX_PADDING)
+
+    def minimumSizeHint(self) -> QSize:
+        return super().minimumSizeHint().boundedTo(self.sizeHint())
 
 
 class FormDialog(Dialog):
@@ -72,7 +90,7 @@ class BriefDialog(FormDialog):
         title = self.tr("Brief") if brief else self.tr("New chat from a brief")
         super().__init__(parent, bridge, title, self.tr("The model is sent this with every message."))
         names = (self.tr("Problem"), self.tr("Success criteria"), self.tr("Constraints"), self.tr("Background"))
-        self.boxes = [text_box(text) for text in msgspec.structs.astuple(brief or Brief())]
+        self.boxes = [TextBox(text) for text in msgspec.structs.astuple(brief or Brief())]
         for name, box in zip(names, self.boxes, strict=True):
             self.add_field(name, box)
         verb = self.tr("Save") if brief else self.tr("Start chat")
@@ -93,7 +111,7 @@ class DecisionDialog(FormDialog):
             "rationale": self.tr("Rationale"),
             "consequences": self.tr("Consequences"),
         }
-        self.boxes = {part: text_box(getattr(decision, part), 2) for part in names}
+        self.boxes = {part: TextBox(getattr(decision, part), 2) for part in names}
         for part, name in names.items():
             self.add_field(name, self.boxes[part])
 
@@ -108,7 +126,7 @@ class DecisionDialog(FormDialog):
 class BranchDialog(FormDialog):
     def __init__(self, parent: QWidget, bridge: Bridge, label: BranchLabel, save: Callable[[str, str], Saving]) -> None:
         super().__init__(parent, bridge, self.tr("Name this branch"), width=440)
-        self.name_box, self.purpose_box = QLineEdit(label.name, maxLength=200), text_box(label.purpose)
+        self.name_box, self.purpose_box = QLineEdit(label.name, maxLength=200), TextBox(label.purpose)
         self.add_field(self.tr("Name"), self.name_box)
         self.add_field(self.tr("Purpose"), self.purpose_box)
         self.add_save(self.tr("Save"), lambda: save(self.name_box.text(), self.purpose_box.toPlainText()))
@@ -121,7 +139,7 @@ class MergeDialog(FormDialog):
             "This is added to the branch that you are on, as a note that the model sees. Both branches stay."
         )
         super().__init__(parent, bridge, self.tr("Merge a branch"), about)
-        self.box = text_box(conclusion, 9)
+        self.box = TextBox(conclusion, 9)
         self.add_field(self.tr("What the other branch concluded"), self.box)
         self.add_save(self.tr("Merge"), lambda: save(self.box.toPlainText()))
         self.box.setFocus()
@@ -144,7 +162,7 @@ class SummaryDialog(FormDialog):
         else:
             about = self.tr("The model is sent this in place of the archived messages.")
         super().__init__(parent, bridge, self.tr("Summary"), about, width=600)
-        self.box = text_box(summary.text, 14)
+        self.box = TextBox(summary.text, 14)
         self.box.setAccessibleName(self.tr("Summary"))
         self.box.setReadOnly(save is None)
         self.body.addWidget(self.box)

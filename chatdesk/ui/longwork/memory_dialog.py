@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSpinBox, QWidget
 from chatdesk.session.library import Memory
 from chatdesk.ui.kit.bridge import Bridge
 from chatdesk.ui.kit.layout import form
-from chatdesk.ui.longwork.forms import FormDialog, Saving, text_box
+from chatdesk.ui.longwork.forms import FormDialog, Saving, TextBox
 
 _NO_CONFIDENCE = -1
 
@@ -26,7 +26,7 @@ class MemoryDialog(FormDialog):
         about = self.tr("It is sent with any message that shares a telling word with its text or its tags.")
         super().__init__(parent, bridge, self.tr("Memory"), about)
         self._memory, self._places = memory, list(places)
-        self.words, self.code = text_box(memory.text, 4), text_box(memory.code, 3)
+        self.words, self.code = TextBox(memory.text, 4), TextBox(memory.code, 3)
         self.code.setStyleSheet('font-family: "Menlo", "Consolas", "DejaVu Sans Mono", monospace;')
         self.tags = QLineEdit(", ".join(memory.tags), placeholderText=self.tr("Separated by commas"))
         self.scope = QComboBox()

@@ -38,7 +38,11 @@ class ContextMeter(QWidget):
         self.gauge.clicked.connect(lambda: on_click())
         row(self.memories, self.gauge, spacing=0, on=self)
         watch.changed.connect(self._describe)
-        theme.changed.connect(self._describe)
+        theme.changed.connect(self._restyle)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        self.setStyleSheet(f"QToolButton {{ color: {self._theme.colours.muted}; }}")
         self._describe()
 
     def _describe(self) -> None:

@@ -24,7 +24,7 @@ from chatdesk.session.titles import title_from
 from chatdesk.session.values import BranchLabel, Brief, Decision
 from chatdesk.ui.kit.dialogs import choose_save_path, confirm
 from chatdesk.ui.longwork import forms
-from chatdesk.ui.longwork.forms import Saving
+from chatdesk.ui.longwork.forms import Saving, write_to_chat
 from chatdesk.ui.longwork.memory_dialog import MemoryDialog
 from chatdesk.ui.longwork.sections import excerpt, number
 
@@ -106,7 +106,7 @@ class NoteCommands(QObject):
         def save(text: str) -> Saving:
             if self._workspace.turns.live(session.id):  # The note would end up beside the reply, not after it.
                 raise BusyError
-            return self._vault.submit(lambda store: branch_map.merge(store, session.id, message_id, text))
+            return self._write(lambda store: branch_map.merge(store, session.id, message_id, text))
 
         try:
             forms.MergeDialog(
@@ -217,11 +217,14 @@ class NoteCommands(QObject):
         """A chat that has no message yet is stored now, since the user has written something worth keeping."""
         if self._navigator.chat_id == chat_id and self._navigator.is_new:
             return self._store_new(chat_id, [*self._navigator.pending_edits, *edits])
-        return self._vault.submit(lambda store: store.sessions.commit_with(chat_id, lambda _: edits))
+        return self._write(lambda store: store.sessions.commit_with(chat_id, lambda _: edits))
 
     def _store_new(self, chat_id: str, edits: list[Edit]) -> Saving:
         settings = starting_edits(Session(chat_id), self._vault.library, edits)
-        return self._vault.submit(lambda store: store.sessions.create(chat_id, *settings))
+        return self._write(lambda store: store.sessions.create(chat_id, *settings))
+
+    def _write(self, job: Callable[[Store], object]) -> Saving:
+        return write_to_chat(self._vault, self._navigator, job)
 
     def _watch(self, saving: Saving) -> None:
         if saving:

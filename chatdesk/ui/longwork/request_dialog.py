@@ -57,6 +57,7 @@ class RequestDialog(Dialog):
         self.exchanges.currentRowChanged.connect(self._go_to)
         watch.changed.connect(self._describe)
         watch.ask_server()
+        self.request.setFocus()
         self._describe()
 
     def _describe(self) -> None:

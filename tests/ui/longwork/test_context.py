@@ -1,0 +1,183 @@
+import json
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QCheckBox, QSpinBox
+
+from chatdesk.chat import compression
+from chatdesk.session.library import DEFAULT_MODEL, Memory
+from chatdesk.ui.longwork.context_tab import ContextTab
+from chatdesk.ui.longwork.meter import ContextMeter
+from chatdesk.ui.registries import MessageTarget
+from tests.support.scripted_server import Reply, render
+from tests.support.vaults import add_turns
+
+
+@pytest.fixture
+def chat(desk):
+    add_turns(desk.vault, "chat", "one", "two", "three", "four", "five", "six")
+    desk.open("chat")
+    return desk
+
+
+def context_tab(desk):
+    desk.workspace.actions["context.show"].run()
+    desk.wait(lambda: (tab := desk.window.findChild(ContextTab)) and tab.usage.isVisible())
+    return desk.window.findChild(ContextTab)
+
+
+def compress_dialog(desk):
+    desk.workspace.chat_actions["context.compress"].run([desk.navigator.card])
+    return desk.dialog()
+
+
+def act_on(desk, action, place):
+    target = MessageTarget(desk.navigator.session, desk.navigator.session.messages[place])
+    assert desk.workspace.message_actions[action].applies(target)
+    desk.workspace.message_actions[action].run(target)
+
+
+def summaries(desk):
+    return [summary.text for summary in desk.navigator.session.summaries]
+
+
+def test_the_meter_marks_an_estimate_until_the_server_has_counted(chat, scripted_server):
+    scripted_server.context_tokens = 1000
+    gauge = chat.window.findChild(ContextMeter).gauge
+    chat.wait(gauge.isVisible)
+    assert (gauge.text().startswith(" ≈"), "%" in gauge.text(), scripted_server.requests) == (True, False, [])
+    chat.navigator.compose("word " * 487)
+    chat.wait(lambda: gauge.text() == " 50%")
+    assert gauge.accessibleName() == "Context: 500 of 1000 tokens".replace("1000", gauge.locale().toString(1000))
+
+
+def test_an_unknown_limit_can_be_set(chat):
+    tab = context_tab(chat)
+    chat.click("Set limit…")
+    chat.dialog().findChild(QSpinBox).setValue(600)
+    chat.click("Save", chat.dialog())
+    chat.wait(lambda: "of 600 tokens" in tab.usage.text())
+
+
+def test_compress_edit_redo_and_undo(chat, scripted_server):
+    scripted_server.say("They counted.", "They counted to four.")
+    tab, dialog = context_tab(chat), compress_dialog(chat)
+    dialog.keep.setValue(2)
+    assert dialog.extent.text() == "Messages 1 to 4 of 6 will be archived."
+    chat.click("Compress", dialog)
+    chat.wait(lambda: "Messages 1 to 4" in chat.labels(tab))
+    assert summaries(chat) == ["They counted."]
+
+    chat.click("Summary…", tab)
+    QTest.keyClicks(chat.dialog().box, "Yes. ")
+    chat.click("Save", chat.dialog())
+    chat.wait(lambda: "Yes. They counted." in chat.labels(tab))
+
+    chat.click("Summary…", tab)
+    chat.click("Redo…", chat.dialog())
+    chat.click("Compress", chat.dialog())
+    chat.wait(lambda: "They counted to four." in chat.labels(tab))
+
+    chat.click("Undo", tab)
+    chat.wait(lambda: not summaries(chat))
+    assert len(chat.texts()) == 6
+
+
+def test_a_failed_summary_is_explained_and_cancel_stops_the_next(chat, scripted_server):
+    scripted_server.say("")
+    held = scripted_server.queue(Reply("Slow notes", pause_after=1))
+    dialog = compress_dialog(chat)
+    chat.click("Compress", dialog)
+    chat.wait(lambda: "was empty" in dialog.error.text())
+    chat.click("Compress", dialog)
+    chat.wait(held.paused.is_set)
+    assert dialog.bar.isVisible()
+    chat.click("Cancel", dialog)
+    chat.wait(held.hung_up.is_set)
+    chat.settle()
+    assert summaries(chat) == []
+
+
+def test_without_a_model_up_to_here_offers_an_extract_or_your_own_words(chat):
+    chat.vault.call(lambda store: store.library.set(DEFAULT_MODEL.to(None)))
+    act_on(chat, "context.compress_through", 0)
+    dialog = chat.dialog()
+    assert (dialog.by_model.isEnabled(), dialog.by_extract.isChecked()) == (False, True)
+    dialog.by_user.click()
+    chat.click("Compress", dialog)
+    assert "empty" in dialog.error.text()
+    QTest.keyClicks(dialog.own_text, "Mine")
+    chat.click("Compress", dialog)
+    chat.wait(lambda: summaries(chat) == ["Mine"])
+    chat.notices.undo()
+    chat.wait(lambda: not summaries(chat))
+
+
+def test_a_hosted_summariser_needs_consent(desk, scripted_server):
+    desk.send("Private")
+    dialog = compress_dialog(desk)
+    dialog.model.chosen.emit(scripted_server.install(desk.vault, default=False, hosted=True))
+    desk.click("Compress", dialog)
+    assert (desk.dialog() is not dialog, len(scripted_server.chats)) == (True, 1)
+    desk.click("Send the chat")
+    desk.wait(lambda: summaries(desk))
+
+
+def test_a_temporary_chat_can_be_compressed(desk):
+    desk.navigator.new_chat(temporary=True)
+    desk.send("Hello")
+    desk.click("Compress…", context_tab(desk))
+    desk.click("Compress", desk.dialog())
+    desk.wait(lambda: summaries(desk))
+
+
+def test_what_the_model_sees_is_what_is_sent_and_an_exchange_can_be_left_out(chat, scripted_server):
+    chat.vault.call(lambda store: store.library.put(Memory("m", "Otters <b>float</b>")))
+    chat.navigator.compose("Otters?")
+    chat.workspace.actions["context.request"].run()
+    dialog = chat.dialog()
+    chat.wait(lambda: "Otters <b>float</b>" in dialog.request.toPlainText())
+    dialog.exchanges.setCurrentRow(1)
+    QTest.keyClick(dialog.exchanges, Qt.Key.Key_Space)
+    chat.wait(lambda: "three" not in dialog.request.toPlainText())
+    chat.click("Copy as JSON", dialog)
+    shown = json.loads(QGuiApplication.clipboard().text())
+    QGuiApplication.clipboard().clear()
+    chat.click("Close", dialog)
+    chat.send("")
+    assert shown == scripted_server.chats[-1]["messages"]
+    assert [said["content"] for said in shown[:4]] == ["one", "two", "five", "six"]
+
+
+def test_a_request_too_long_to_show_at_once_can_be_read_from_any_exchange(desk):
+    add_turns(desk.vault, "chat", "x" * 1_000_000, "Long", "The last prompt", "Done")
+    desk.open("chat")
+    desk.workspace.actions["context.request"].run()
+    dialog = desk.dialog()
+    desk.wait(lambda: "The rest is sent too" in dialog.request.toPlainText())
+    dialog.exchanges.setCurrentRow(1)
+    assert "The last prompt" in dialog.request.toPlainText()
+
+
+def test_a_pinned_message_outlasts_compression(chat, scripted_server):
+    act_on(chat, "context.pin", 1)
+    chat.vault.call(
+        lambda store: compression.record(
+            store, "chat", compression.plan_keeping(chat.navigator.session, 0).summary_by_user("S")
+        )
+    )
+    chat.send("Next")
+    assert "Assistant: two" in render(scripted_server.chats[-1]["messages"])
+    tab = context_tab(chat)
+    chat.wait(tab.pins.isVisible)
+    chat.click("Unpin", tab)
+    chat.wait(tab.pins.isHidden)
+
+
+def test_automatic_compression_is_switched_off_in_settings(desk):
+    desk.workspace.open_settings("general")
+    (box,) = [box for box in desk.dialog().findChildren(QCheckBox) if box.text().startswith("Compress")]
+    box.click()
+    desk.wait(lambda: not desk.vault.library.get(compression.AUTOMATIC))
