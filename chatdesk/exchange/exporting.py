@@ -154,9 +154,7 @@ class Exporter:
                 waiting, size = [], 0
         yield "".join(waiting).encode()
         missing, self._attachments.missing = self._attachments.missing, []
-        self.result.problems += [
-            f"The missing or damaged attachment “{name}” was left out." for name in missing
-        ]
+        self.result.problems += [f"The missing or damaged attachment “{name}” was left out." for name in missing]
 
     def _write(self, path: Path, chunks: Iterator[bytes]) -> None:
         if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced, only written to.

@@ -96,9 +96,8 @@ def opened(file: File, passphrases: Passphrases) -> Iterator[tuple[IO[bytes], Te
         for _ in _plain_chunks(key, stream, header):
             pass
         stream.seek(len(header))
-        with io.TextIOWrapper(
-            io.BufferedReader(_Joined(_plain_chunks(key, stream, header))), "utf-8", "replace"
-        ) as text:
+        content = io.BufferedReader(_Joined(_plain_chunks(key, stream, header)))
+        with io.TextIOWrapper(content, "utf-8", "replace") as text:
             yield stream, text
 
 

@@ -79,7 +79,11 @@ class _Assets:
 
     def _attachment(self, asset_id: str, upload: dict[str, Any]) -> list[Part]:
         file = self._folder.once(_files_by_id).get(asset_id.lower())
-        name = upload.get("name") or (self._folder.once(_names).get(file.name) if file else upload.get("fallback"))
+        name = upload.get("name")
+        if file and not name:
+            name = self._folder.once(_names).get(file.name) or file.name.partition(f"{asset_id}-")[2]
+        elif not name:
+            name = upload.get("fallback")
         return parts.stored_file(self._blobs, file, name, upload.get("mime_type") or upload.get("mimeType"))
 
 

@@ -106,10 +106,9 @@ def _split(text: str, names: tuple[str, ...], pattern: str) -> list[str]:
     for name in names:
         if heading := re.compile("^" + pattern.format(name), re.MULTILINE).search(text, position):
             found[name], position = heading, heading.end()
-    ends = [heading.start() for heading in found.values()][1:] + [len(text)]  # noqa: RUF005
-    bodies = {
-        name: text[heading.end() : end].strip() for (name, heading), end in zip(found.items(), ends, strict=False)
-    }
+    bodies, end = {}, len(text)
+    for name, heading in reversed(found.items()):
+        bodies[name], end = text[heading.end() : end].strip(), heading.start()
     return [bodies.get(name, "") for name in names]
 
 

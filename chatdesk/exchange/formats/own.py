@@ -92,7 +92,7 @@ def _item(source: dict[str, Any]) -> Item:
         item = msgspec.json.decode(_encoded(given), type=ITEM_KINDS[source["kind"]])
     except msgspec.DecodeError:
         raise _damaged("a notebook, memory or preset of the wrong shape") from None
-    if not item.id or "/" in item.id or not _is_time(getattr(item, "at", 0)):
+    if not item.id or not _is_time(getattr(item, "at", 0)):
         raise _damaged("a notebook, memory or preset of the wrong shape")
     return item
 

@@ -1,8 +1,8 @@
 """Reading whatever the user chose: files, zips and folders, each recognised by its content."""
 
-import io
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
+from typing import IO
 
 from chatdesk.exchange import sealed
 from chatdesk.exchange.errors import TamperedError, UnreadableError
@@ -32,12 +32,14 @@ class Reader:
         self._passphrases = passphrases
         self._start = self._span = 0.0
         self._file: File | None = None
-        self._stream: io.IOBase | None = None
+        self._stream: IO[bytes] | None = None
 
     @property
     def fraction(self) -> float:
-        if self._file is None or self._stream is None or self._stream.closed:
+        if self._file is None or self._stream is None:
             return self._start
+        if self._stream.closed:
+            return self._start + self._span
         return self._start + self._span * min(1, self._stream.tell() / (self._file.size or 1))
 
     def findings(self, path: Path) -> Generator[Finding | None, None, None]:
@@ -63,7 +65,8 @@ class Reader:
                     yield from self._read(file, zips)
             except Exception as error:
                 yield skipped_for(label_of(file), error)
-            start += share
+            self._start = start = start + share
+            self._stream = None
             yield None
 
     def _read(self, file: File, zips: int) -> Iterator[Finding | None]:
@@ -82,7 +85,7 @@ class Reader:
             yield from packed(file, open_notebook.read_database(file))
         elif text.startswith(("[", "{")) and (file.chosen or file.suffix in (*_JSON_SUFFIXES, "")):
             with open_text(file) as content:
-                self._stream = content.buffer  # type: ignore[assignment]
+                self._stream = content.buffer
                 yield from findings_in(file, records_of(file, content))
         elif own_markdown.recognises(text):
             yield from packed(file, own_markdown.read(file))
@@ -101,8 +104,9 @@ def looks_importable(path: Path) -> bool:
         start = _start_of(file)
     except (UnreadableError, OSError):
         return False
-    if start.startswith(sealed.MARK) or file.suffix in (sealed.SUFFIX, ".zip"):
-        return True  # A zip cannot be attached, so whatever is wrong with it is the import's to explain.
+    is_named_so = file.suffix in (sealed.SUFFIX, ".zip") or file.name.lower() == "conversations.json"
+    if is_named_so or start.startswith(sealed.MARK):
+        return True  # Whatever is wrong with it is the import's to explain.
     if start.startswith(b"PK"):
         return False
     findings = Reader(sealed.Passphrases()).findings(path)

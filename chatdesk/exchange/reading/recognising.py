@@ -113,6 +113,9 @@ def _with_messages_gathered(records: Iterable[Record | Skipped]) -> Iterator[Rec
             if isinstance(record, Skipped):
                 yield record
                 continue
+            if record.value is None:
+                yield None
+                continue
             document = record.document if record.number else 0
             is_message = plain.is_message(record.value)
             if gathered and gathered.document != document:

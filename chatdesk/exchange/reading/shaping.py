@@ -162,7 +162,7 @@ def _fold(ordered: list[_Place]) -> list[Draft]:
 
 
 def follow_choices(nodes: list[Node], choices: dict[str | None, str]) -> str:
-    """The end of the path where each node names its chosen child, and None the chosen root. Failing that, the newest."""
+    """Where the path ends when each node names its chosen child, and None the root. By default, the newest."""
     children: dict[str | None, list[str]] = {}
     for node in sorted(nodes, key=lambda node: node.at):
         children.setdefault(node.parent, []).append(node.key)

@@ -80,17 +80,12 @@ def _part(owner: str, message: Message, part: Part, attachments: Attachments) ->
         return f'<p><a download="{escape(safe_name(part.name))}" href="{address}">{escape(caption(part))}</a></p>'
     if not part.text:
         return _aside(caption(part))
-    body = markdown_as_html(part.text) if part.kind == events.REASONING else f"<pre>{escape(part.text)}</pre>"
+    body = markdown_as_html(part.text) if part.kind == events.REASONING else _code(part.text)
     return f"<details><summary>{escape(caption(part))}</summary>{body}</details>"
 
 
 def _memories(memories: Sequence[Memory]) -> str:
-    shown = (
-        _verbatim(memory.text)
-        + (memory.code and f"<pre>{escape(memory.code)}</pre>")
-        + _aside(wording.facts_of(memory))
-        for memory in memories
-    )
+    shown = (_verbatim(memory.text) + _code(memory.code) + _aside(wording.facts_of(memory)) for memory in memories)
     return _section("notes", "Memories", "".join(shown))
 
 
@@ -104,6 +99,10 @@ def _captioned(texts: dict[str, str]) -> str:
 
 def _verbatim(text: str) -> str:
     return text and f'<p class="verbatim">{escape(text)}</p>'
+
+
+def _code(text: str) -> str:
+    return text and f"<pre>{escape(text)}</pre>"
 
 
 def _aside(text: str) -> str:

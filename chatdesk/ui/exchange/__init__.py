@@ -1,0 +1,1 @@
+"""The dialogs for importing and exporting."""
