@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import io
+import re
 import stat
 import time
 from collections.abc import Sequence
@@ -45,6 +46,7 @@ _LEGACY_ENCODINGS = [
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8_r"),
     *("cp932", "euc_jp", "gb18030", "big5", "cp949", "utf_16_le", "utf_16_be"),
 ]
+_FOREIGN_WORD = re.compile(rb"[\x80-\xff]{4}")
 _SAMPLE = 65_536
 _CONTROLS = frozenset(map(chr, range(32))) - frozenset("\t\n\r\f\b\x1b")
 
@@ -179,7 +181,7 @@ def _is_western(sample: bytes) -> bool:
     """A few accents among plain letters, which is too little for statistics to tell from other code pages."""
     accents = [letter for letter in sample.decode("cp1252", "replace") if not letter.isascii()]
     usual = "àâäáãåæçéèêëíîïñóôöõøœúùûüß¿¡«»‘’“”„–—…€£°©®§·•\xa0"
-    return len(accents) * 4 < len(sample) and all(letter.lower() in usual for letter in accents)
+    return not _FOREIGN_WORD.search(sample) and all(letter.lower() in usual for letter in accents)
 
 
 def _pdf_text(name: str, content: bytes) -> str:

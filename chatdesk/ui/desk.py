@@ -133,6 +133,7 @@ class Desk(QWidget):
         navigator.panel_needed.connect(lambda: panels.set_shown(panels.preview, True))
         navigator.sidebar_needed.connect(lambda: panels.set_shown(panels.sidebar, True))
         navigator.opened.connect(panels.fold_called_sidebar)
+        self.pane.welcoming.connect(partial(panels.set_idle, panels.preview))
         self.workspace.settings_requested.connect(self._show_settings)
         self.pane.reading.drawn.connect(self._settle_soon, Qt.ConnectionType.SingleShotConnection)
 

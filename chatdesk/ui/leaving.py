@@ -21,6 +21,7 @@ class Leaving(QObject):
         self._quitting = self._locking = self._under_way = False
         self._question: Dialog | None = None
         workspace.lock_requested.connect(self.lock)
+        workspace.reopen_requested.connect(self.lock)
         workspace.quit_requested.connect(self.quit)
 
     def quit(self, *, ask: bool = True) -> None:

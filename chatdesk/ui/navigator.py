@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from chatdesk.chat.live import TurnEnded
 from chatdesk.chat.starting import starting_edits, with_edits
 from chatdesk.errors import NotFoundError
 from chatdesk.session import fields
@@ -19,7 +18,7 @@ from chatdesk.session.registers import Edit
 from chatdesk.session.session import Session
 from chatdesk.ui.drafts import Drafts
 from chatdesk.ui.kit.bridge import Bridge
-from chatdesk.vault.notices import LibraryChanged, SessionsChanged
+from chatdesk.vault.notices import LibraryChanged, SessionsChanged, TemporaryChanged
 
 if TYPE_CHECKING:
     from chatdesk.vault.service import VaultService
@@ -178,7 +177,7 @@ class Navigator(QObject):
                 self.new_chat()
             elif self.chat_id in changed:
                 self.reload()
-        elif isinstance(notice, TurnEnded) and self.is_temporary:
+        elif isinstance(notice, TemporaryChanged) and notice.session_id == self.chat_id:
             self.reload()
         elif isinstance(notice, LibraryChanged) and self.is_new:
             self._draft_session(self.pending_edits)

@@ -29,6 +29,7 @@ class SidePanel(Surface):
         self._build = build
         self.shown_setting, self.width_setting, self.widths, self.folds_below = shown, width, widths, folds_below
         self.called_out = False  # Shown by request, in a window that is too narrow for it.
+        self.is_idle = False  # It has nothing to show yet, so it waits to be called out.
         self.content: QWidget | None = None
 
     def fill(self) -> QWidget:
@@ -64,12 +65,12 @@ class Panels(QSplitter):
         theme.changed.connect(self._arrange)
 
     def is_shown(self, panel: SidePanel) -> bool:
-        return panel.called_out if self._is_narrow_for(panel) else self._settings.get(panel.shown_setting)
+        return panel.called_out if self._is_folded(panel) else self._settings.get(panel.shown_setting)
 
     def set_shown(self, panel: SidePanel, shown: bool) -> None:
         if shown:
             panel.fill()
-        if not self._is_narrow_for(panel):
+        if not self._is_folded(panel):
             self._settings.set(panel.shown_setting, shown)
         else:
             if shown and self._is_narrow_for(self.sidebar):  # There is room for one only.
@@ -80,6 +81,11 @@ class Panels(QSplitter):
     def toggle(self, panel: SidePanel) -> None:
         self.set_shown(panel, not self.is_shown(panel))
 
+    def set_idle(self, panel: SidePanel, idle: bool) -> None:
+        if idle != panel.is_idle:
+            panel.is_idle = idle
+            self._arrange()
+
     def fold_called_sidebar(self) -> None:
         if self.sidebar.called_out:
             self.set_shown(self.sidebar, False)
@@ -88,6 +94,9 @@ class Panels(QSplitter):
         super().resizeEvent(event)
         self._arrange()
 
+    def _is_folded(self, panel: SidePanel) -> bool:
+        return panel.is_idle or self._is_narrow_for(panel)
+
     def _is_narrow_for(self, panel: SidePanel) -> bool:
         return self.width() < self._theme.px(panel.folds_below)
 
@@ -95,7 +104,7 @@ class Panels(QSplitter):
         spare = self.width() - self._middle.minimumSizeHint().width() - 2 * self.handleWidth()
         sizes = []
         for panel in (self.sidebar, self.preview):
-            panel.called_out = panel.called_out and self._is_narrow_for(panel)
+            panel.called_out = panel.called_out and self._is_folded(panel)
             least, most = map(self._theme.px, panel.widths)
             wanted = min(max(self._theme.px(self._settings.get(panel.width_setting)), least), most)
             sizes.append(max(min(wanted, spare), 0) if self.is_shown(panel) else 0)

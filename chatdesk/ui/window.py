@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,6 +40,7 @@ class MainWindow(QMainWindow):
         self.desk: Desk | None = None
         self._commands: Commands | None = None
         self._leaving: Leaving | None = None
+        self._open_again: Callable[[], VaultService] | None = None
         self._files_to_open: list[Path] = []
         self._pages = QStackedWidget()
         self.backdrop = Backdrop(theme)
@@ -84,10 +86,12 @@ class MainWindow(QMainWindow):
         from chatdesk.ui.leaving import Leaving
         from chatdesk.ui.window_actions import window_actions
 
+        self._folders, self._open_again = vault.folders, None
         self.desk = desk = Desk(vault, self._theme, self._settings, window_actions(self, self._theme), self._pages)
         self._leaving = Leaving(desk.workspace, self)
         self._leaving.hidden.connect(self._hide_desk)
         self._leaving.closed.connect(self._on_vault_closed)
+        desk.workspace.reopen_requested.connect(self._reopen_with)
         desk.workspace.navigator.changed.connect(self._show_title)
         self._show_page(desk, desk.commands)
         desk.open_files(self._files_to_open)
@@ -164,9 +168,27 @@ class MainWindow(QMainWindow):
         self.desk = self._leaving = self._commands = None
         if quitting:
             self.close()
+            return
+        if self._open_again:
+            self._reopen(self._open_again)
         else:
             self.show_gate(locked=True)
-            self.locked.emit()
+        self.locked.emit()
+
+    def _reopen_with(self, open_again: Callable[[], VaultService]) -> None:
+        self._open_again = open_again
+
+    def _reopen(self, open_again: Callable[[], VaultService]) -> None:
+        from chatdesk.ui.kit.bridge import Bridge, error_text
+        from chatdesk.ui.kit.dialogs import tell
+
+        def explain(error: BaseException) -> None:
+            self.show_gate()
+            tell(self, self.tr("Your chats could not be reopened"), error_text(error))
+
+        bridge = Bridge(self)
+        opened = bridge.run(open_again, self.show_desk, explain)
+        bridge.watch(opened, lambda _: bridge.close(), lambda _: bridge.close())
 
     def _show_title(self) -> None:
         if self.desk and self.desk.isEnabled() and (title := self.desk.workspace.navigator.title):

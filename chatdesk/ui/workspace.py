@@ -42,6 +42,7 @@ class Workspace(QObject):
     settled = Signal()  # The first chat is on screen: the time for any start-up work that can wait.
     closing = Signal()  # Before Lock or quit. Whatever a slot submits to the vault is still saved.
     lock_requested = Signal()
+    reopen_requested = Signal(object)
     quit_requested = Signal()
     settings_requested = Signal(str)
     welcome_finished = Signal()
@@ -78,7 +79,6 @@ class Workspace(QObject):
         self.bridge.failed.connect(self.notices.error)
         self.vault_notice.connect(self.navigator.follow)
         self.navigator.temporary_discarded.connect(self.turns.stop)
-        self.turn_notice.connect(self.navigator.follow)
         vault.subscribe(self.bridge.listener(self.vault_notice.emit))
         self.turns.subscribe(self.bridge.listener(self.turn_notice.emit))
 
@@ -106,6 +106,10 @@ class Workspace(QObject):
     def lock(self) -> None:
         """Stop and save every reply, take all text out of the window, close the vault and show the gate again."""
         self.lock_requested.emit()
+
+    def reopen(self, open_again: Callable[[], VaultService]) -> None:
+        """Close as for Lock, then call `open_again` on a worker and show the vault that it gives."""
+        self.reopen_requested.emit(open_again)
 
     def quit(self) -> None:
         self.quit_requested.emit()

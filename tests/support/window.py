@@ -29,7 +29,7 @@ PATIENCE_MS = 30_000
 class DeskDriver:
     def __init__(self, qtbot, home, prepare=None, **options):
         self.qtbot, self.home, self._options = qtbot, home, options
-        self._open(prepare)
+        self.open_window(prepare)
 
     workspace = property(lambda self: self.window.desk.workspace)
     vault = property(lambda self: self.workspace.vault)
@@ -110,7 +110,7 @@ class DeskDriver:
 
     def relaunch(self):
         self.quit()
-        self._open()
+        self.open_window()
 
     def dispose(self):
         if self.window is not None:
@@ -121,7 +121,7 @@ class DeskDriver:
             self.window = None
             QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
-    def _open(self, prepare=None):
+    def open_window(self, prepare=None):
         from chatdesk.ui.window import MainWindow
 
         folders = Folders.find(self.home)
@@ -152,7 +152,7 @@ def launch(qtbot, vault_home):
     yield open_window
     for driver in drivers:
         driver.dispose()
-    gc.collect(0)
+    gc.collect()
     gc.enable()
 
 

@@ -47,7 +47,7 @@ class Appearance(QWidget):
 
     def _show(self) -> None:
         self.mode.setCurrentIndex(MODES.index(self._theme.mode))
-        self.zoom.setCurrentIndex(ZOOMS.index(min(ZOOMS, key=lambda zoom: abs(zoom - self._theme.zoom))))
+        self.zoom.setCurrentIndex(ZOOMS.index(self._theme.zoom))
 
 
 class Writing(QWidget):

@@ -121,7 +121,7 @@ class Notices(QWidget):
         self.hide()
 
     def toast(self, text: str, *, undo: Callable[[], object] | None = None, choice: Choice | None = None) -> None:
-        """A few words that go by themselves. The latest `undo` stays in the Edit menu after its toast has gone."""
+        """A few words that go by themselves. Edit > Undo runs the latest `undo`, also after its toast has gone."""
         if undo:
             self.last_undo, choice = undo, (self.tr("Undo"), self.undo)
         self.toast_widget.present(text, choice)

@@ -46,7 +46,7 @@ class Theme(QObject):
     def __init__(self, mode: str = "system", zoom: float = 1.0, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.mode = mode if mode in MODES else "system"
-        self.zoom = min(max(zoom, ZOOMS[0]), ZOOMS[-1])
+        self.zoom = zoom if zoom in ZOOMS else 1.0
         self._family = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
         self._system_scale = max(1.0, QFontInfo(self._family).pixelSize() / _LARGEST_USUAL_SYSTEM_FONT)
         self._pixmaps: dict[tuple[str, str, int, float], QPixmap] = {}
@@ -101,14 +101,13 @@ class Theme(QObject):
             self.apply()
 
     def set_zoom(self, zoom: float) -> None:
-        zoom = min(max(zoom, ZOOMS[0]), ZOOMS[-1])
+        zoom = min(ZOOMS, key=lambda step: abs(step - zoom))
         if zoom != self.zoom:
             self.zoom = zoom
             self.apply()
 
     def step_zoom(self, steps: int) -> None:
-        nearest = min(range(len(ZOOMS)), key=lambda place: abs(ZOOMS[place] - self.zoom))
-        self.set_zoom(ZOOMS[min(max(nearest + steps, 0), len(ZOOMS) - 1)])
+        self.set_zoom(ZOOMS[min(max(ZOOMS.index(self.zoom) + steps, 0), len(ZOOMS) - 1)])
 
     def apply(self) -> None:
         """Dress the whole application."""

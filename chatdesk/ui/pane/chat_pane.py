@@ -2,7 +2,7 @@
 
 from concurrent.futures import Future
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from chatdesk.session import fields
@@ -28,6 +28,8 @@ _NARROWEST = 240
 
 
 class ChatPane(Surface):
+    welcoming = Signal(bool)
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("page")
         self._workspace, self._navigator = workspace, workspace.navigator
@@ -88,6 +90,7 @@ class ChatPane(Surface):
         if not self.reading.is_current and self._patience.isActive():
             return
         welcoming = self._is_welcoming()
+        self.welcoming.emit(welcoming)
         header.title.setText("" if welcoming else navigator.title)
         header.badge.setVisible(navigator.is_temporary)
         header.accessories.setVisible(not welcoming)
