@@ -1,7 +1,9 @@
 """Ids for sessions, events and library items."""
 
 import hashlib
+import itertools
 import os
+from collections.abc import Iterator
 
 _ID_BYTES = 12
 
@@ -17,3 +19,8 @@ def derived_id(*sources: str) -> str:
         encoded = source.encode("utf-8", "surrogatepass")
         digest.update(len(encoded).to_bytes(8, "big") + encoded)
     return digest.digest()[:_ID_BYTES].hex()
+
+
+def copy_ids(session_id: str) -> Iterator[str]:
+    """The ids under which a chat that was deleted for good may come back, the same each time."""
+    return (derived_id(session_id, "copy", str(number)) for number in itertools.count(1))

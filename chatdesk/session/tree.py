@@ -64,7 +64,8 @@ class MessageTree:
         return max(ends, key=_age, default=self.by_id[message_id])
 
     def forks(self) -> list[tuple[Message, ...]]:
-        return [siblings for siblings in self._children.values() if len(siblings) > 1]
+        forks = [siblings for siblings in self._children.values() if len(siblings) > 1]
+        return sorted(forks, key=lambda siblings: _age(siblings[0]))
 
     def copy(self) -> Self:
         twin = type(self)()

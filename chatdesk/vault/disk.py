@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import itertools
 import os
 import sys
 import time
@@ -93,6 +94,15 @@ class Disk:
                 self.remove(temporary)
             raise
         self.flush_folder(path.parent)
+
+    def set_aside(self, path: Path) -> Path:
+        """Get a file or folder out of the way without destroying it."""
+        stem = f"{path.name}-set-aside-{time.strftime('%Y-%m-%d')}"
+        names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+        aside = path.with_name(next(name for name in names if name not in names_in(path.parent)))
+        self.rename(path, aside)
+        self.flush_folder(path.parent)
+        return aside
 
     def remove_folder(self, path: Path) -> None:
         """Remove a folder that holds only files."""

@@ -14,6 +14,7 @@ from chatdesk.vault.journals import Journals
 from chatdesk.vault.local import LocalValues, SealedCache
 from chatdesk.vault.logfile import Entry
 from chatdesk.vault.medium import Medium
+from chatdesk.vault.recollection import Recollection
 from chatdesk.vault.temporary import TemporaryChats
 from chatdesk.vault.tombstones import Tombstones
 
@@ -28,9 +29,10 @@ class Eraser:
         blobs: Blobs,
         local: LocalValues,
         cache: SealedCache,
+        recollection: Recollection,
     ) -> None:
         self._medium, self._journals, self._tombstones, self._temporary = medium, journals, tombstones, temporary
-        self._blobs, self._local, self._cache = blobs, local, cache
+        self._blobs, self._local, self._cache, self._recollection = blobs, local, cache, recollection
 
     def purge(self, session_ids: Sequence[str]) -> None:
         with self._medium.lock.held():
@@ -42,7 +44,9 @@ class Eraser:
                 with self._journals.locked(session_id) as journal:
                     journal.forget()
                     reading, entries = journal.stream.read()
+                # What is damaged or missing now must not bring the chat back when it is healed.
                 unreadable = [event_id for file in reading.files for event_id in file.closing or ()]
+                unreadable += self._recollection.event_ids(session_id)
                 blobs = blob_sizes(entry.event for entry in entries.values())
                 tombstones.append(_tombstone(session_id, [*entries, *unreadable], blobs, whole_chat=True))
             self._bury(tombstones)
@@ -69,7 +73,7 @@ class Eraser:
         """
         with self._journals.locked(session_id) as journal:
             try:
-                journal.scrub(unreadable_too=decided_here)
+                journal.scrub(unreadable_too=decided_here and journal.deletions.whole_chat)
                 self._cache.forget(session_id)
                 for blob in journal.deletions.blobs:
                     self._blobs.remove(session_id, blob)

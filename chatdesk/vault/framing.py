@@ -18,6 +18,7 @@ _MAC_AT = _FILE_ID_AT + FILE_ID_BYTES
 HEADER_BYTES = _MAC_AT + 16
 _PREFIX_BYTES = len(MARKER) + 4
 _NONCE_BYTES = 12
+_MAX_LENGTH = (1 << 31) - 1
 _FILE_ID_IN_NAME = re.compile(r"[0-9a-fA-F]{32}")
 
 
@@ -47,14 +48,15 @@ class Framer:
         nonce = os.urandom(_NONCE_BYTES)
         return MARKER + length + nonce + self._cipher.encrypt(nonce, plain, self.file_id + length)
 
-    def open_record(self, data: bytes, start: int) -> tuple[bytes, int] | None:
-        """The plaintext and the end of the record at `start`. The marker only helps to find it, and is not checked."""
-        end, body = _claimed_end(data, start), start + _PREFIX_BYTES + _NONCE_BYTES
-        if not body + TAG_BYTES <= end <= len(data):
+    def open_record(self, data: bytes, start: int, end: int) -> bytes | None:
+        """The marker and the stored length only help to find a record, so damage to them need not cost it."""
+        nonce_at = start + _PREFIX_BYTES
+        body = nonce_at + _NONCE_BYTES
+        if not body + TAG_BYTES <= end <= min(len(data), nonce_at + _MAX_LENGTH):
             return None
-        length, nonce = data[start + len(MARKER) : start + _PREFIX_BYTES], data[start + _PREFIX_BYTES : body]
+        context = self.file_id + (end - nonce_at).to_bytes(4, "big")
         try:
-            return self._cipher.decrypt(nonce, memoryview(data)[body:end], self.file_id + length), end
+            return self._cipher.decrypt(data[nonce_at:body], memoryview(data)[body:end], context)
         except InvalidTag:
             return None
 
@@ -80,10 +82,15 @@ def scan(key: MasterKey, data: bytes, file_name: str) -> Scan:
     result = Scan(framer.file_id, intact)
     place, good_end, search_from = HEADER_BYTES, HEADER_BYTES, 0
     while place >= 0:
-        if opened := framer.open_record(data, place):
-            result.records.append(opened[0])
+        end = _claimed_end(data, place)
+        plain = framer.open_record(data, place, end)
+        if plain is None and place == good_end:
+            end = data.find(MARKER, place + 1) % (len(data) + 1)  # Or the end of the file.
+            plain = framer.open_record(data, place, end)
+        if plain is not None:
+            result.records.append(plain)
             # A torn record can borrow its last byte from the next marker, so a search restarts inside it.
-            search_from, place, good_end = place + 1, opened[1], opened[1]
+            search_from, place, good_end = place + 1, end, end
             if place == len(data):
                 break
         else:

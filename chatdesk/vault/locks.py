@@ -71,6 +71,9 @@ class Writers:
             return True
         return False
 
+    def others_are_running(self) -> bool:
+        return any(name != self._own and self.is_running_here(name) for name in names_in(self._folder))
+
     def has_died_here(self, writer: str) -> bool:
         return writer.startswith(f"{self._computer}-") and not self.is_running_here(writer)
 

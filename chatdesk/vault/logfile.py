@@ -17,6 +17,7 @@ from chatdesk.vault.sealing import MasterKey
 LOG_SUFFIX = ".log"
 ARCHIVE_SUFFIX = ".arc"
 _WRITE_BYTES = 1 << 20
+_CLOSINGS = 2
 
 
 class Entry(NamedTuple):
@@ -38,7 +39,8 @@ class Entry(NamedTuple):
 class Commit(msgspec.Struct, omit_defaults=True, gc=False):
     """`stream` is in every commit so that no single record is needed to tell whose the others are.
 
-    `closing` lists every event in the file, which tells a reader exactly what a damaged file has lost.
+    `closing` lists every event in the file, which tells a reader exactly what a damaged file has lost. It is
+    written twice, or damage to it alone would look like the loss of something unknown.
     """
 
     seq: int
@@ -100,7 +102,7 @@ def parse_log(key: MasterKey, data: bytes, path: Path, stream_name: str) -> LogF
             log.closing = commit.closing
     never_written = not found.records and (len(data) < HEADER_BYTES or not any(data[HEADER_BYTES - 2 :]))
     log.header_damaged = not found.header_intact and not never_written
-    lost_last = log.closing is None and (found.spoiled_tail or len(found.records) > len(log.sequence) == 0)
+    lost_last = found.spoiled_tail or len(found.records) > len(log.sequence) == 0
     log.unreadable = set(range(max(log.sequence, default=-1) + 1 + lost_last)) - log.sequence
     if log.header_damaged and not log.sequence:
         log.unreadable = {0}
@@ -120,22 +122,22 @@ class LogWriter:
         self.stamp = (0, 0)  # Size and modification time, as this writer left them.
 
     def append(self, entries: Sequence[Entry]) -> None:
-        self._write(Commit(self._sequence, self._stream, [entry.encoded for entry in entries], self._writer))
+        self._write([Commit(self._sequence, self._stream, [entry.encoded for entry in entries], self._writer)])
         self.entries += entries
 
     def close(self) -> None:
         # Not flushed: a closing record that is lost only postpones a merge.
-        ids = [entry.event.id for entry in self.entries]
-        self._write(Commit(self._sequence, self._stream, closing=ids), flush=False)
+        self._write(_closings(self._sequence, self._stream, self.entries), flush=False)
 
-    def _write(self, commit: Commit, *, flush: bool = True) -> None:
-        record, new = self._framer.record(msgspec.json.encode(commit)), self._sequence == 0
+    def _write(self, commits: list[Commit], *, flush: bool = True) -> None:
+        record = b"".join([self._framer.record(msgspec.json.encode(commit)) for commit in commits])
+        new = self._sequence == 0
         if new:
             self._disk.ensure_folder(self.path.parent)
         status = self._disk.append(self.path, [self._header + record if new else record], create=new, flush=flush)
         if new:
             self._disk.flush_folder(self.path.parent)
-        self._sequence += 1
+        self._sequence += len(commits)
         self.stamp = (status.st_size, status.st_mtime_ns)
 
 
@@ -148,16 +150,21 @@ def write_whole_log(
     def records() -> Iterator[bytes]:
         yield framer.header(stream_name)
         commits = [Commit(seq, stream, [entry.encoded]) for seq, entry in enumerate(entries)]
-        for commit in (*commits, Commit(len(entries), stream, closing=[entry.event.id for entry in entries])):
+        for commit in (*commits, *_closings(len(entries), stream, entries)):
             plain = msgspec.json.encode(commit)
             yield framer.record(zlib.compress(plain) if suffix == ARCHIVE_SUFFIX else plain)
 
     def check(written: Path) -> None:
         found = scan(key, written.read_bytes(), "")
-        if not found.header_intact or len(found.records) != len(entries) + 1:
+        if not found.header_intact or len(found.records) != len(entries) + _CLOSINGS:
             raise OSError(errno.EIO, "a new file did not read back")
 
     disk.publish(folder / (framer.file_id.hex() + suffix), _batched(records()), check)
+
+
+def _closings(seq: int, stream: str, entries: Sequence[Entry]) -> list[Commit]:
+    ids = [entry.event.id for entry in entries]
+    return [Commit(seq + copy, stream, closing=ids) for copy in range(_CLOSINGS)]
 
 
 def _batched(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -27,7 +27,7 @@ class Outbox:
         self.holding = holding
         self.error: SaveError | None = None
         self._medium, self._folder = medium, medium.folders.state / "unsaved"
-        self._kept: dict[str, int] = {}
+        self._kept: dict[str, list[Entry]] = {}
 
     def failed(self, cause: OSError) -> SaveError:
         error = SaveError(cause, held=self.holding)
@@ -44,10 +44,10 @@ class Outbox:
                 if stream_id not in waiting:
                     medium.disk.remove(path)
                     del self._kept[stream_id]
-                elif len(unsaved := waiting[stream_id].unsaved) != self._kept.get(stream_id):
+                elif (unsaved := waiting[stream_id].unsaved) != self._kept.get(stream_id):
                     parcel = _Parcel(stream_id, medium.writers.own(), [entry.encoded for entry in unsaved])
                     medium.disk.publish(path, [medium.key.seal(msgspec.json.encode(parcel), _LABEL)])
-                    self._kept[stream_id] = len(unsaved)
+                    self._kept[stream_id] = list(unsaved)
         if not waiting:
             self.error = None
 

@@ -68,7 +68,8 @@ class PartFile:
             medium = self._medium
             opening = _Opening(self._session_id, medium.writers.own(), Entry.of(self._message).encoded)
             header = self._framer.header(medium.key.name_for(self._session_id))
-            medium.disk.publish(path, [header + self._framer.record(msgspec.json.encode(opening))])
+            openings = [self._framer.record(msgspec.json.encode(opening)) for _ in range(2)]  # All else needs one.
+            medium.disk.publish(path, [b"".join([header, *openings])])
             self._begun = True
 
 
@@ -92,8 +93,8 @@ class Replies:
             except (OSError, IndexError, msgspec.DecodeError):
                 continue
             if not self._medium.writers.is_running_here(opening.writer):
-                if len(records) > 1:
-                    yield opening.session, _interrupted(opening, records[1:])
+                if deltas := [record for record in records if record != records[0]]:
+                    yield opening.session, _interrupted(opening, deltas)
                 self._medium.disk.remove(self._folder / name)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Self, TypeVar
 
-import apsw
 import msgspec
 
 from chatdesk.session.library import Library
@@ -25,6 +24,7 @@ from chatdesk.vault.notices import (
     SessionsChanged,
     TemporaryChanged,
 )
+from chatdesk.vault.recollection import Recollection
 from chatdesk.vault.store import Store
 from chatdesk.vault.worker import Job, Worker
 
@@ -45,7 +45,7 @@ class VaultService:
         self._listeners: tuple[Callable[[Notice], None], ...] = ()
         self._database = Database(medium)
         self._store_link, self._query_link = Link(self._database), Link(self._database)
-        self._store = Store(medium, hold_failed_writes=hold_failed_writes, count_missing=self._count_missing)
+        self._store = Store(medium, hold_failed_writes=hold_failed_writes, recollection=Recollection(self._store_link))
         self._announced_library = self._store.library.snapshot
         self._announced_error: SaveError | None = None
         self._retry: threading.Timer | None = None
@@ -199,12 +199,6 @@ class VaultService:
             self._indexer.sweep()
             self._indexer.wait(max(freshness, Freshness.CARDS))
             return ask(Index(self._query_link))
-
-    def _count_missing(self, session_id: str) -> int:
-        try:
-            return Index(self._store_link).missing(session_id)
-        except apsw.Error:
-            return 0
 
     def _scrub(self, session_id: str) -> None:
         self.submit(lambda store: store.finish_deletions([session_id]))

@@ -24,6 +24,7 @@ from chatdesk.vault.journals import Journals
 from chatdesk.vault.logfile import Entry
 from chatdesk.vault.outbox import Outbox
 from chatdesk.vault.reading import union
+from chatdesk.vault.recollection import Recollection
 from chatdesk.vault.temporary import TemporaryChats
 from chatdesk.vault.tombstones import sieve
 
@@ -45,11 +46,10 @@ class SessionStore:
         eraser: Eraser,
         outbox: Outbox,
         temporary: TemporaryChats,
-        count_missing: Callable[[str], int],
+        recollection: Recollection,
     ) -> None:
-        """`count_missing` tells how many of a session's messages were once seen, and are in no file now."""
         self._folders, self._journals, self._eraser, self._outbox = folders, journals, eraser, outbox
-        self._temporary, self._count_missing = temporary, count_missing
+        self._temporary, self._count_missing = temporary, recollection.count_missing
 
     def load(self, session_id: str) -> Session:
         if chat := self._temporary.get(session_id):
@@ -117,6 +117,8 @@ class SessionStore:
     def absorb(self, session_id: str, events: Iterable[Event | Entry]) -> int:
         """Add events that are stamped already, as from an import or a backup. Returns how many were new."""
         offered = union(event if isinstance(event, Entry) else _entry(event) for event in events)
+        if self._temporary.get(session_id):
+            raise InvalidInputError("Nothing can be merged into a temporary chat. Use a saved one.")
         with self._journals.locked(check_id(session_id)) as journal:
             known = journal.reread()
             merged = sieve(offered | known, journal.deletions)

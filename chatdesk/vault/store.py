@@ -2,10 +2,13 @@
 
 import contextlib
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+
+import msgspec
 
 from chatdesk.errors import NotFoundError
-from chatdesk.session.events import Message
+from chatdesk.session.events import INTERRUPTED, Message
+from chatdesk.session.ids import derived_id
 from chatdesk.session.session import Session
 from chatdesk.vault.blobs import Blobs
 from chatdesk.vault.changes import Change
@@ -17,6 +20,7 @@ from chatdesk.vault.library import LIBRARY_STREAM, LibraryStore
 from chatdesk.vault.local import LocalValues, SealedCache
 from chatdesk.vault.medium import Medium
 from chatdesk.vault.outbox import Outbox
+from chatdesk.vault.recollection import Recollection
 from chatdesk.vault.replies import Replies
 from chatdesk.vault.sessions import SessionStore
 from chatdesk.vault.stream import Stream
@@ -29,8 +33,9 @@ _log = logging.getLogger(__name__)
 
 class Store:
     def __init__(
-        self, medium: Medium, *, hold_failed_writes: bool = False, count_missing: Callable[[str], int] = lambda _: 0
+        self, medium: Medium, *, hold_failed_writes: bool = False, recollection: Recollection | None = None
     ) -> None:
+        recollection = recollection or Recollection()
         self.temporary = temporary = TemporaryChats()
         self.medium = medium
         self.ways_in = WaysIn(medium.folders, medium.disk, medium.key)
@@ -42,14 +47,15 @@ class Store:
         self.cache = SealedCache(medium, temporary)
         self.replies = Replies(medium, temporary)
         self._journals = Journals(medium, self.tombstones)
-        self._eraser = Eraser(medium, self._journals, self.tombstones, temporary, self.blobs, self.local, self.cache)
-        self.sessions = SessionStore(
-            medium.folders, self._journals, self._eraser, self.outbox, temporary, count_missing
+        self._eraser = Eraser(
+            medium, self._journals, self.tombstones, temporary, self.blobs, self.local, self.cache, recollection
         )
+        self.sessions = SessionStore(medium.folders, self._journals, self._eraser, self.outbox, temporary, recollection)
 
     def recover(self) -> None:
         """Take in what ended processes left behind. A fault postpones that, and never keeps the vault shut."""
         with self.medium.lock.held():
+            self.medium.writers.own()  # So that nobody moves the vault from under this process.
             self.tombstones.catch_up()
             self.tombstones.fresh.clear()  # `catch_up` finds the few that still need carrying out.
             _ = self.library.current
@@ -94,6 +100,9 @@ class Store:
     def has_unsaved(self) -> bool:
         return any(stream.unsaved for stream in self._streams())
 
+    def unsaved_sessions(self) -> list[str]:
+        return [stream.id for stream in self._journals.streams() if stream.unsaved]
+
     def save_unsaved(self) -> None:
         """Try again to write whatever is held. The reason for a failure is left in `outbox.error`."""
         try:
@@ -101,7 +110,7 @@ class Store:
                 _ = self.library.current
                 self.library.stream.save_unsaved()
                 self.tombstones.stream.save_unsaved()
-                for session_id in [stream.id for stream in self._journals.streams() if stream.unsaved]:
+                for session_id in self.unsaved_sessions():
                     with self._journals.locked(session_id) as journal:
                         journal.reread()
                         journal.stream.save_unsaved()
@@ -144,8 +153,11 @@ class Store:
         return any(self.blobs.has(session_id, blob) for blob in self.tombstones.of(name).blobs)
 
     def _save_interrupted(self, session_id: str, reply: Message) -> None:
+        # Under an id of its own: if this home was cloned in mid-reply, the finished one may yet arrive.
+        meant_id, reply = reply.id, msgspec.structs.replace(reply, id=derived_id(reply.id, INTERRUPTED))
+
         def drafts(session: Session) -> list[Message]:
-            return [] if reply.id in session.tree.by_id else [reply]
+            return [reply] if session.tree.by_id.keys().isdisjoint((meant_id, reply.id)) else []
 
         try:
             self.sessions.commit_with(session_id, drafts)

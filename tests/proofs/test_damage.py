@@ -47,6 +47,9 @@ def test_a_flipped_byte_costs_at_most_its_own_record_and_is_reported(small):
         shown, lost = reopened(home)
         assert shown == [original for original in saved if original in shown], offset
         assert len(shown) == len(saved) or (len(shown) == len(saved) - 1 and lost), offset
+        assert not lost or offset < data.rindex(MARKER, 0, data.rindex(MARKER)), (
+            "damage to a closing record lost nothing"
+        )
     print(f"{len(data)} offsets")
 
 
@@ -131,3 +134,9 @@ def test_a_well_sealed_record_with_nonsense_inside_costs_only_itself(tmp_path_fa
 def test_a_record_torn_by_one_byte_does_not_swallow_the_next():
     torn = next(record for record in iter(lambda: FRAMER.record(PLAIN[0]), None) if record[-1] == MARKER[0])
     assert scan(KEY, FRAMER.header(KEY.name_for("a")) + torn[:-1] + RECORDS[1], "").records == PLAIN[:2]
+
+
+@pytest.mark.parametrize("hit", range(3))
+def test_a_record_survives_damage_to_its_length(hit):
+    records = [flipped(record, 6) if place == hit else record for place, record in enumerate(RECORDS[:3])]
+    assert scan(KEY, FRAMER.header(KEY.name_for("a")) + b"".join(records), "").records == PLAIN[:3]

@@ -4,7 +4,8 @@ import shutil
 import pytest
 
 from chatdesk.session import fields
-from chatdesk.session.events import TEXT
+from chatdesk.session.events import INTERRUPTED, TEXT
+from chatdesk.session.ids import derived_id
 from tests.support.power_cut import RecordingDisk
 from tests.support.proofs import compress, open_store, scale, stored_texts
 from tests.support.vaults import message
@@ -53,7 +54,7 @@ class Story:
         store.sessions.rearchive("a")
         reply = message("", "assistant", parent=self.say(store, "a").id)
         store.replies.begin("a", reply).add(TEXT, "half a reply")
-        self.kept["a", reply.id] = "half a reply"
+        self.kept["a", derived_id(reply.id, INTERRUPTED)] = "half a reply"
         store.close()
         open_store(self.home, self.disk).close()
         self.cut()

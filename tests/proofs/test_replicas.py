@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
@@ -20,7 +20,10 @@ from tests.support.vaults import message
 CHATS = ("a", "b")
 chats, replicas, picks = st.sampled_from(CHATS), st.integers(0, 2), st.integers(0, 1000)
 # Which files exist depends on random ids, so choices are drawn as numbers and nothing drawn depends on the state.
-SETTINGS = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+# Shrinking is off: it takes many minutes, and a failure need not repeat under other ids.
+SETTINGS = settings(
+    derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
+)
 
 
 def pick(options, number):

@@ -39,7 +39,7 @@ def test_the_state_does_not_depend_on_the_order_or_grouping_of_events(data):
     for event in data.draw(st.permutations(events * 2)):
         other.apply([event])
         glance_of(other)
-    assert (glance_of(other), other.gaps()) == (glance_of(session), {})
+    assert (glance_of(other), other.gaps(), other.tree.forks()) == (glance_of(session), {}, session.tree.forks())
 
 
 def test_writing_or_choosing_switches_the_branch():

@@ -222,3 +222,24 @@ def test_library_edits_from_two_writers_merge_and_a_removed_key_leaves_the_disk(
         assert (library.items(Notebook), library.items(Connection)) == ([Notebook("n", "Tax", "Be exact")], [])
         stored = stored_json(first, first.folders.library)
         assert "Be exact" in stored and "sk-secret" not in stored
+
+
+def test_a_chat_purged_while_its_files_are_missing_stays_deleted_when_they_return(vault_home):
+    with open_test_vault(vault_home) as service:
+        add_turns(service, "a", "one")
+    (vault_home / "vault/sessions").rename(vault_home / "aside")
+    with open_test_vault(vault_home) as service:
+        service.call(lambda store: store.sessions.purge("a"))
+        (vault_home / "aside").rename(vault_home / "vault/sessions")
+        assert service.query(lambda index: index.cards(), Freshness.TEXT).result() == []
+
+
+def test_a_home_cloned_in_mid_reply_does_not_replace_the_finished_reply(service, vault_home, tmp_path):
+    (prompt,) = add_turns(service, "a", "one")
+    reply = message("", "assistant", parent=prompt.id)
+    service.call(lambda store: store.replies.begin("a", reply).add(TEXT, "abc"))
+    shutil.copytree(vault_home, tmp_path / "clone", ignore=shutil.ignore_patterns("cache"))
+    service.call(lambda store: store.sessions.commit("a", [message("abc def", id=reply.id, parent=prompt.id)]))
+    open_test_vault(tmp_path / "clone").close()
+    shutil.copytree(tmp_path / "clone/vault/sessions", service.folders.sessions, dirs_exist_ok=True)
+    assert "abc def" in [saved.text for saved in load(service, "a").tree.by_id.values()]

@@ -65,3 +65,8 @@ class Index:
     def missing(self, session_id: str) -> int:
         """How many of its messages were indexed once, were not deleted, and are in no file now."""
         return int(self.db.execute("SELECT missing FROM sessions WHERE id = ?", (session_id,)).get or 0)
+
+    def event_ids(self, session_id: str) -> list[str]:
+        """Its messages and summaries, the missing ones too."""
+        query = "SELECT event FROM entries JOIN sessions ON session = sessions.number WHERE id = ? AND event != ''"
+        return [event_id for (event_id,) in self.db.execute(query, (session_id,))]
