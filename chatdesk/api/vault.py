@@ -101,6 +101,19 @@ class Vault(ContextMethods, NoteMethods):
         """Take a session out of the trash."""
         self._service.call(lambda store: store.sessions.restore(_convert.text(session_id, "session_id")))
 
+    def search(self, query: str, limit: int | None = None) -> list[results.SearchHit]:
+        """Titles and every message, from an index that is brought up to date first. `limit` counts sessions."""
+        from chatdesk.vault.search.searching import search
+
+        words, library = _convert.text(query, "query"), self._library()
+        found = self._service.query(lambda index: search(index, library, words, chats=limit), Freshness.TEXT).result()
+        return [
+            results.SearchHit(
+                session_id=hit.session_id, message_id=hit.message_id, title=hit.title, snippet=hit.snippet
+            )
+            for hit in found.lines()
+        ]
+
     def import_paths(self, *paths: str | os.PathLike[str], passphrase: str | None = None) -> list[str]:
         """Import files, zips or folders, and return the ids of their sessions, whether new or already here."""
         from chatdesk.exchange.importing import import_chats

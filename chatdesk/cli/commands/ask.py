@@ -111,7 +111,9 @@ def _session(service: VaultService, session_id: str, must_exist: bool) -> Sessio
 
 def _choose_model(service: VaultService, models: Models, session: Session, url: str, name: str, yes: bool) -> ModelRef:
     try:
-        return models.loop.run(models.choose(url, name, model_for(session, service.library)))
+        ref = models.loop.run(models.choose(url, name, model_for(session, service.library)))
+        if not (models.is_tiny(ref) and models.tiny_download_size()):
+            return ref
     except NoModelError:
         if url or name:
             raise
@@ -157,7 +159,7 @@ def _follow(turns: Turns, start: Callable[[], Turn], session: Session, stream: b
                 if isinstance(notice, Remark):
                     note(notice.text)
                 elif isinstance(notice, ReplyChanged) and notice.reply.status:
-                    progress(Progress(*(notice.reply.progress or (0, 0))[:2], notice.reply.status))
+                    progress((notice.reply.progress or Progress(0, 0))._replace(label=notice.reply.status))
                 elif isinstance(notice, ReplyChanged) and stream and notice.reply.text != printed:
                     progress.clear()
                     print_text(notice.reply.text[len(printed) :], end="")

@@ -69,7 +69,7 @@ class _LongWork(QObject):
         self._workspace.actions.add(
             entries.Action(
                 "brief.new_chat",
-                self.tr("New Chat from a Brief…"),
+                self.tr("New chat from a brief…"),
                 lambda: self._notes.new_chat_from_brief(),
                 menu="file",
                 icon="target",
@@ -77,7 +77,7 @@ class _LongWork(QObject):
             ),
             entries.Action(
                 "context.request",
-                self.tr("What the Model Sees…"),
+                self.tr("What the model sees…"),
                 lambda: self._context.show_request(),
                 menu="chat",
                 icon="eye",
@@ -86,9 +86,8 @@ class _LongWork(QObject):
             ),
             entries.Action(
                 "brief.edit",
-                self.tr("Edit Brief…"),
+                self.tr("Edit brief…"),
                 lambda: self._notes.edit_brief(),
-                menu="chat",
                 icon="target",
                 enabled=is_loaded,
                 order=221,
@@ -101,18 +100,18 @@ class _LongWork(QObject):
                 icon="bulb",
                 order=150,
             ),
-            entries.Action("memories.new", self.tr("Add a Memory…"), lambda: self._notes.new_memory(), icon="bulb"),
+            entries.Action("memories.new", self.tr("Add a memory…"), lambda: self._notes.new_memory(), icon="bulb"),
             entries.Action(
                 "decisions.new",
-                self.tr("Record a Decision…"),
+                self.tr("Record a decision…"),
                 lambda: self._notes.edit_decision(),
                 icon="flag",
                 enabled=is_loaded,
             ),
-            entries.Action("context.show", self.tr("Show Context and Archives"), self._show_context, icon="archive"),
+            entries.Action("context.show", self.tr("Show context and archives"), self._show_context, icon="archive"),
             entries.Action(
                 "notes.show",
-                self.tr("Show Notes, Branches and Statistics"),
+                self.tr("Show notes, branches and statistics"),
                 lambda: navigator.show_panel("notes"),
                 icon="chart",
             ),
@@ -132,7 +131,7 @@ class _LongWork(QObject):
         self._workspace.message_actions.add(
             entries.MessageAction(
                 "context.pin",
-                lambda target: self.tr("Unpin") if _is_pinned(target) else self.tr("Pin in Context"),
+                lambda target: self.tr("Unpin") if _is_pinned(target) else self.tr("Pin in context"),
                 lambda target: self._context.pin(target.message.id, not _is_pinned(target)),
                 icon="pin",
                 applies=_has_content,
@@ -141,7 +140,7 @@ class _LongWork(QObject):
             entries.MessageAction(
                 "context.leave_out",
                 lambda target: (
-                    self.tr("Put Back in Context") if _is_left_out(target) else self.tr("Leave Out of Context")
+                    self.tr("Put back in context") if _is_left_out(target) else self.tr("Leave out of context")
                 ),
                 lambda target: self._context.leave_out(target.message.id, not _is_left_out(target)),
                 icon="eye-off",
@@ -150,7 +149,7 @@ class _LongWork(QObject):
             ),
             entries.MessageAction(
                 "context.compress_through",
-                self.tr("Compress Up to Here…"),
+                self.tr("Compress up to here…"),
                 lambda target: self._context.compress_through(target.session, target.message.id),
                 icon="compress",
                 applies=_is_live,
@@ -158,7 +157,7 @@ class _LongWork(QObject):
             ),
             entries.MessageAction(
                 "memories.save",
-                lambda target: self.tr("Save Selection as Memory…") if target.selection else self.tr("Save as Memory…"),
+                lambda target: self.tr("Save selection as memory…") if target.selection else self.tr("Save as memory…"),
                 lambda target: self._notes.new_memory(target.selection or target.message.text, target.message.id),
                 icon="bulb",
                 applies=_has_content,
@@ -166,7 +165,7 @@ class _LongWork(QObject):
             ),
             entries.MessageAction(
                 "decisions.record",
-                self.tr("Record a Decision…"),
+                self.tr("Record a decision…"),
                 lambda target: self._notes.edit_decision(message_id=target.message.id, choice=target.selection),
                 icon="flag",
                 applies=_has_content,

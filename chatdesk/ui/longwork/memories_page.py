@@ -44,7 +44,7 @@ class MemoriesPage(Dialog):
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         for place, width in enumerate((150, 130, 100), 1):
             self.table.setColumnWidth(place, theme.px(width))
-        hint = self.tr("Select words in a message and choose Save as Memory, or write one here.")
+        hint = self.tr("Select words in a message and choose Save as memory, or write one here.")
         self._pages = QStackedWidget()
         self._pages.setMinimumHeight(theme.px(320))
         self._pages.addWidget(self.table)
