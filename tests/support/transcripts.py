@@ -52,7 +52,7 @@ class Reader:
         self.qtbot.waitUntil(lambda: self.canvas.is_settled, timeout=60_000)
 
     def said(self) -> list[str]:
-        return [widget.text() for widget in self.canvas.widgets()]
+        return [widget.accessibleName() for widget in self.canvas.widgets()]
 
     def shown(self) -> list[str]:
         return [widget.entry_id for widget in self.canvas.widgets()]

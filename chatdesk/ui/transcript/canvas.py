@@ -50,6 +50,7 @@ class Canvas(QWidget):
         self.by_keyboard = False  # Whether the focus came by a key, and so is drawn.
         self._widgets: dict[str, MessageWidget] = {}
         self._spare: list[MessageWidget] = []
+        self._stacking: list[str] = []
         self._begin(Conversation())
         self.bar = TranscriptScrollBar(self.scroller, self)
         self.bar.hide()
@@ -202,7 +203,7 @@ class Canvas(QWidget):
         self.scroller, self.selection = Scroller(self.rows), Selection(self.rows)
         self.highlights = Highlights()
         self.current = self.flashed = ""
-        self._stacking: list[str] = []
+        self._stacking = []
 
     def _widget_for(self, entry_id: str) -> MessageWidget:
         if entry_id not in self._widgets:

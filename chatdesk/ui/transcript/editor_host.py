@@ -15,6 +15,10 @@ class EditorHost(QObject):
         self._editors: dict[tuple[str, str], QWidget] = {}
         canvas.laid_out.connect(self._place)
 
+    @property
+    def any_open(self) -> bool:
+        return bool(self._editors)
+
     def editor_for(self, message_id: str) -> QWidget | None:
         return self._editors.get((self._canvas.rows.conversation.id, message_id))
 
@@ -26,11 +30,16 @@ class EditorHost(QObject):
         editor.show()
         self.make_room()
         self._canvas.lay_out()
+        self.reveal(message_id, editor)
+
+    def reveal(self, message_id: str, editor: QWidget) -> None:
         if not self._canvas.rect().contains(editor.geometry()):
             self._canvas.reveal(message_id, Spot(1, 0), 0)
         editor.setFocus()
 
     def close(self, editor: QWidget) -> None:
+        if editor not in self._editors.values():
+            return
         self._editors = {key: other for key, other in self._editors.items() if other is not editor}
         editor.hide()
         editor.deleteLater()

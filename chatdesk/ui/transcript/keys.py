@@ -9,7 +9,8 @@ from chatdesk.ui.transcript.canvas import Canvas
 from chatdesk.ui.transcript.scroll_bar import LINE_STEP, PAGE_SHARE
 from chatdesk.ui.transcript.selection import END, START, Point
 
-Key, Modifier = Qt.Key, Qt.KeyboardModifier
+Key = Qt.Key
+Modifier = Qt.KeyboardModifier
 
 
 class Keys(QObject):

@@ -24,8 +24,7 @@ def shown_target(address: str) -> str:
 
 def _target(address: str) -> QUrl:
     url = QUrl(address)
-    url.setUserInfo("")
-    url = QUrl(url.toString(QUrl.ComponentFormattingOption.FullyEncoded).replace("://@", "://", 1))
-    if url.scheme() == "mailto" and "attach" in url.query().lower():  # Some mail programs would attach a local file.
-        url.setQuery("")
-    return url
+    if url.scheme() != "mailto":
+        return QUrl(url.toString(QUrl.FormattingOptions(QUrl.UrlFormattingOption.RemoveUserInfo)))
+    # Some mail programs would attach a file from this computer.
+    return QUrl(address.partition("?")[0]) if "attach" in url.query().lower() else url

@@ -50,13 +50,12 @@ class SidewaysBar(QScrollBar):
 
 
 class MessageWidget(QLabel):
-    """A label only so that assistive tools read its words as text. It paints its pieces instead."""
+    """A label only so that assistive tools take its accessible name for text. It paints its pieces instead."""
 
     triggered = Signal(str, object)  # The entry's id and the ControlButton.
 
     def __init__(self, marks_of: Callable[[Placed], Sequence[Mark]], parent: QWidget) -> None:
         super().__init__(parent)
-        self.setTextFormat(Qt.TextFormat.PlainText)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setMouseTracking(True)
         self.entry_id = ""
@@ -81,7 +80,7 @@ class MessageWidget(QLabel):
         self.setGeometry(0, placed[0].y, canvas.width(), placed[-1].bottom - placed[0].y)
         if (spoken := row.spoken()) is not self._spoken:
             self._spoken = spoken
-            self.setText(spoken)
+            self.setAccessibleName(spoken)
         self._place_buttons(placed[0].piece.look)
         self._place_bars(canvas.height())
         self._reveal_buttons()
@@ -95,7 +94,7 @@ class MessageWidget(QLabel):
     def release(self) -> None:
         self.hide()
         self.entry_id, self.placed, self._spoken = "", (), ""
-        self.setText("")
+        self.setAccessibleName("")
 
     def enterEvent(self, event: QEnterEvent) -> None:
         self._reveal_buttons()
@@ -145,7 +144,7 @@ class MessageWidget(QLabel):
                 # A footer's buttons are the same ones in every branch, so the focus stays on the switcher.
                 is_footer = isinstance(placed.piece.block, Footer)
                 key = control.offer.name if is_footer else (*placed.cursor[1:], number)
-                button = self._buttons[key] = before.pop(key, None) or self._new_button(look, control)
+                button = self._buttons[key] = before.pop(key) if key in before else self._new_button(look, control)
                 if button.hasFocus() and not control.offer.enabled:
                     self.setFocus()
                 button.assign(look, control)

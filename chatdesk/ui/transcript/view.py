@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from chatdesk.chat.live import LiveReply
 from chatdesk.session.card import Glance
-from chatdesk.session.events import USER, Message
+from chatdesk.session.events import USER
 from chatdesk.session.session import Session
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.transcript import message_menu
@@ -62,7 +62,7 @@ class TranscriptView(QWidget):
         self._reported_place: Place | None = None
         self._switching: tuple[str, str, int | None] | None = None
         self._stream = QTimer(self, singleShot=True, interval=_STREAM_MS)
-        self._stream.timeout.connect(self._draw_live)
+        self._stream.timeout.connect(self.draw_live)
         self._undrawn: LiveReply | None = None
         pointer, keys = Pointer(canvas), Keys(canvas)
         pointer.menu_requested.connect(self._open_menu)
@@ -102,7 +102,7 @@ class TranscriptView(QWidget):
         if session.id != self.conversation.id:
             self._start(session.id, place)
         conversation, reading = self.conversation, self.canvas.scroller.place
-        self._draw_live()
+        self.draw_live()
         conversation.take_session(session)
         if reading and conversation.is_hidden(reading.entry):  # It was compressed under the reader's eyes.
             conversation.show_archive(True)
@@ -117,14 +117,14 @@ class TranscriptView(QWidget):
     def set_live(self, live: LiveReply | None) -> None:
         """Call as often as words arrive."""
         if live is None:
-            self._draw_live()
+            self.draw_live()
             if self.conversation.live:
                 self.conversation.take_live(None)
                 self._show_changes()
         elif live.session_id == self.conversation.id:
             self._undrawn = live
             if not self._stream.isActive():
-                self._draw_live()
+                self.draw_live()
 
     def land_on(self, message_id: str, words: Sequence[str] = ()) -> None:
         """Scroll to a message and highlight it, now or as soon as it is on the path that is shown."""
@@ -161,8 +161,10 @@ class TranscriptView(QWidget):
         for widget in self.canvas.widgets()[-1:]:
             self.canvas.make_current(widget.entry_id, by_keyboard=True)
 
-    def current_message(self) -> Message | None:
-        return self.conversation.message(self.canvas.current)
+    def anchor_for(self, message_id: str) -> QWidget:
+        """Something in view for a popup about a message to hang from."""
+        widget = next((widget for widget in self.canvas.widgets() if widget.entry_id == message_id), None)
+        return widget.buttons[-1] if widget and widget.buttons else self.canvas
 
     def selected_text(self) -> str:
         return self.canvas.selection.text()
@@ -192,7 +194,8 @@ class TranscriptView(QWidget):
         self.canvas.rows.outdate()
         self.canvas.lay_out()
 
-    def _draw_live(self) -> None:
+    def draw_live(self) -> None:
+        """Draw the words that are waiting for the timer."""
         live, self._undrawn = self._undrawn, None
         if live:
             self.conversation.take_live(live)

@@ -171,7 +171,7 @@ class FooterPiece(Piece):
         arrows = in_a_row(look, block.switcher, switcher_x, self.gap, "quiet", count)
         buttons = [button._replace(on_hover=not (block.always_shown or block.switcher)) for button in buttons]
         self._buttons = buttons + arrows if block.on_right else arrows + buttons
-        return side
+        return side + look.px(4)
 
     def _paint(self, painter: QPainter, marks: Sequence[Mark], active: bool) -> None:
         look, block, px = self.look, self.block, self.look.px

@@ -1,9 +1,10 @@
 """The fonts, colours and pictures that every piece draws with."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QBuffer, QByteArray, QPointF, QRectF, QSize, Qt
@@ -82,7 +83,7 @@ class Look:
 
     def __init__(self, theme: Theme, background: Background, read_blob: BlobReader | None, session_id: str) -> None:
         self.theme = theme
-        self.px = theme.px
+        self.px = cache(theme.px)
         self._background = background
         self._read_blob = read_blob
         self._session_id = session_id
@@ -107,7 +108,7 @@ class Look:
             )
         return self._colours[role]
 
-    def format(self, style: Style, colour: str = "", role: str = "body") -> QTextCharFormat:
+    def format(self, style: int, colour: str = "", role: str = "body") -> QTextCharFormat:
         key = (style, colour, role)
         if key not in self._formats:
             made = self._formats[key] = QTextCharFormat()
@@ -149,7 +150,7 @@ class Look:
 
     def icon(self, painter: QPainter, name: str, colour: str, x: float, middle: float, size: int = 16) -> None:
         pixmap = self.theme.pixmap(name, colour, size, painter.device().devicePixelRatioF())
-        painter.drawPixmap(round(x), round(middle - self.px(size) / 2), pixmap)
+        painter.drawPixmap(round(x), math.ceil(middle - self.px(size) / 2), pixmap)
 
     def label(self, painter: QPainter, area: QRectF, text: str, role: str = "caption", colour: str = "muted") -> None:
         """One line of plain text, shortened to fit."""

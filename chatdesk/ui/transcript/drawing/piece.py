@@ -12,7 +12,7 @@ from chatdesk.ui.transcript.drawing.text_box import Mark
 from chatdesk.ui.transcript.furniture import Offer
 from chatdesk.ui.transcript.text.blocks import Block, Container, Join
 
-_GAPS = {Join.PARAGRAPH: 12, Join.LINE: 4, Join.CUT: 0}
+_GAPS = {Join.PARAGRAPH: 12, Join.LINE: 4, Join.SPACE: 0, Join.CUT: 0}
 
 
 class Control(NamedTuple):

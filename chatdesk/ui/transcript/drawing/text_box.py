@@ -99,8 +99,9 @@ class TextBox:
         layout.endLayout()
         self.height, self.natural_width = y, widest
 
-    def paint(self, painter: QPainter, x: float, y: float, marks: Iterable[Mark] = ()) -> None:
-        look, colour = self._look, self._look.colour(self._colour)
+    def paint(self, painter: QPainter, x: float, y: float, marks: Sequence[Mark] = ()) -> None:
+        look = self._look
+        colour = look.colour("text" if marks else self._colour)  # Muted text is too faint on a mark.
         for number, span in enumerate(self._spans):
             if span.style and (
                 span.style & Style.CODE or (span.style & Style.FORMULA and number not in self._pictures)

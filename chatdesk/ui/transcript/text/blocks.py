@@ -13,18 +13,20 @@ MAX_CHARACTERS = 2000  # Qt lays this much out in about a millisecond, and an un
 MAX_LINES = 20
 
 
-class Style(enum.IntFlag):
+class Style:
+    """Bits. They are tested for every span, where an IntFlag would cost a third of the parsing."""
+
     PLAIN = 0
-    STRONG = enum.auto()
-    EMPHASIS = enum.auto()
-    STRUCK = enum.auto()
-    CODE = enum.auto()
-    FORMULA = enum.auto()  # The span's text is the formula's source, with its delimiters.
+    STRONG = 1
+    EMPHASIS = 2
+    STRUCK = 4
+    CODE = 8
+    FORMULA = 16  # The span's text is the formula's source, with its delimiters.
 
 
 class Span(NamedTuple):
     text: str
-    style: Style = Style.PLAIN
+    style: int = Style.PLAIN
     link: str = ""
 
 
@@ -42,6 +44,7 @@ class Join(enum.Enum):
 
     PARAGRAPH = "\n\n"
     LINE = "\n"
+    SPACE = " "
     CUT = ""
 
 

@@ -76,7 +76,7 @@ class Colouring:
         self._tints: list[Tint] = []
         self._fresh: list[Tint] = []
         self._tokens: Iterator[tuple[int, Any, str]] | None = None
-        self._origin = self._quiet_line = 0
+        self._origin = self._read = self._quiet_line = 0
         self._is_patched = False
         self.is_done = True
 
@@ -97,14 +97,16 @@ class Colouring:
     def advance(self, lexer: "Lexer", seconds: float) -> None:
         if self._tokens is None:
             self._tokens, self._fresh = iter(lexer.get_tokens_unprocessed(self._code[self._origin :] + "\n")), []
-        deadline, end = time.perf_counter() + seconds, self._origin
+            self._read = self._origin
+        deadline, end = time.perf_counter() + seconds, self._read
         for _, token, words in self._tokens:
             start, end = end, end + len(words)
-            if role := _role(token):
+            if words and (role := _role(token)):
                 self._fresh.append(Tint(start, end, role))
             elif words.endswith("\n") and end < len(self._code):
                 self._quiet_line = end
             if time.perf_counter() > deadline:
+                self._read = end
                 self._publish(end)
                 return
         self._publish(len(self._code) + 1)

@@ -9,7 +9,9 @@ PLACEHOLDER = re.compile(f"{OPEN}([0-9]+){CLOSE}")
 _INSIDE = r"(?!\n[ \t>]*\n|~~~)"  # A formula never leaves its paragraph, nor reaches into code.
 _CODE_OR_FORMULA = re.compile(
     rf"""
-    (?<![`~])(?P<fence>`{{3,}}+|~{{3,}}+)[^\n`]{{0,200}}\n(?s:.*?)(?:\n[ \t>]*+(?P=fence)[`~]*|\Z)
+    (?<![^\n])(?P<fence>`{{3,}}+|~{{3,}}+)[^\n`]{{0,200}}(?=\n)(?s:.*?)(?:\n[ \t]*+(?P=fence)[`~]*|\Z)
+    # A fence in a list or a quote also ends with its container.
+    | (?<=[ \t>])(?P<inner>`{{3,}}+|~{{3,}}+)[^\n`]{{0,200}}(?=\n)(?s:.*?)(?:\n(?=[^\s>])|\n[ \t>]*+(?P=inner)[`~]*|\Z)
     | (?<!`)(?P<ticks>`{{1,8}}+)[^\n]{{1,500}}?(?<!`)(?P=ticks)(?!`)
     | \\[\\$]
     | (?P<formula>

@@ -1,6 +1,7 @@
 """LaTeX to an outline drawing."""
 
 import re
+import warnings
 from typing import NamedTuple
 
 from chatdesk.ui.transcript.text.formulas import is_display, latex_of
@@ -22,10 +23,12 @@ class Drawing(NamedTuple):
 
 def typeset(formula: str) -> Drawing | None:
     """None for a formula that is better shown as its source. Takes some 20 ms: call it off the GUI thread."""
-    import ziamath
+    warnings.filterwarnings("ignore", category=DeprecationWarning, module="zia(math|font)")  # How they load fonts.
+    from ziamath.config import config
     from ziamath.tex import tex2mml
+    from ziamath.zmath import Latex
 
-    ziamath.config.svg2 = False  # Qt knows only SVG 1.
+    config.svg2 = False  # Qt knows only SVG 1.
     latex, inline = latex_of(formula), not is_display(formula)
     braces = re.sub(r"\\.", "", latex)
     if braces.count("{") != braces.count("}") or _BEYOND_THE_FONT.search(latex):
@@ -33,7 +36,7 @@ def typeset(formula: str) -> Drawing | None:
     try:
         if _UNKNOWN_COMMAND.search(tex2mml(latex, inline)):
             return None
-        svg = ziamath.Latex(latex, size=EM, inline=inline).svg()
+        svg = Latex(latex, size=EM, inline=inline).svg()
     except Exception:  # The library raises whatever its parsers happen to.
         return None
     box = _VIEW_BOX.search(svg)

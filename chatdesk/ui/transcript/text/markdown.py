@@ -1,6 +1,7 @@
 """Markdown to blocks. Raw HTML stays text and an image becomes a link, so nothing here can load anything."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -25,16 +26,15 @@ from chatdesk.ui.transcript.text.blocks import (
     listing_blocks,
     text_of,
 )
-from chatdesk.ui.transcript.text.segments import OPTIONS, Segment, split
+from chatdesk.ui.transcript.text.segments import OPTIONS, SAMPLED_ROWS, Segment, split
 
 MAX_NESTING = 8  # Deeper quotes and lists are drawn at this depth, which leaves room for their words.
 _MAX_MARKS = 12_000  # A segment with more markup than this would take over 50 ms, and is shown as it was written.
-_SAMPLED_ROWS = 30
 _BULLETS = "•◦▪"
 _STYLES = {"Strong": Style.STRONG, "Emphasis": Style.EMPHASIS, "Strikethrough": Style.STRUCK}
 _ADDRESS = re.compile(r"(https?://(?:[^\s<>()\"'\u3000-\u303f\uff00-\uffef]|\([^\s<>()]{0,200}\))+(?<![.,;:!?*]))")
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
-_MARKS = "*_`[<|>~$&\\\n"
+_MARKS = "*_`[<|~$&\\\n"
 
 
 def parse(text: str) -> list[Block]:
@@ -46,11 +46,16 @@ def parse_segment(segment: Segment) -> list[Block]:
         return _prose_blocks([Span(segment.source)], (), Join.PARAGRAPH)
     source, found = formulas.set_aside(segment.source)
     blocks = _Builder(found).build(segment.definitions + source)
-    if segment.table and (grid := _last_grid(segment.table)) and blocks and isinstance(blocks[0], TableRow):
+    if (
+        segment.table
+        and (grid := _last_grid(Segment(segment.table, segment.definitions)))
+        and blocks
+        and isinstance(blocks[0], TableRow)
+    ):
         own = blocks[0].grid
         return [replace(row, grid=grid) if isinstance(row, TableRow) and row.grid is own else row for row in blocks[1:]]
-    if segment.follows_item and blocks:
-        blocks[0] = replace(blocks[0], join=Join.LINE)
+    if segment.join is not Join.PARAGRAPH and blocks:
+        blocks[0] = replace(blocks[0], join=segment.join)
     return blocks
 
 
@@ -62,6 +67,8 @@ def _last_grid(segment: Segment) -> Grid | None:
 def _is_too_intricate(source: str) -> bool:
     if len(source) <= _MAX_MARKS or sum(map(source.count, _MARKS)) <= _MAX_MARKS:
         return False
+    if not any(opening in source for opening in ("```", "~~~", "    ", "\t")):
+        return True
     # Marks in code cost nothing, and the HTML tells cheaply how many of them mean something.
     html = pyromark.html(source, options=OPTIONS)
     prose = re.sub(r"(?s)<pre>.*?(?:</pre>|\Z)", "", html)
@@ -87,22 +94,24 @@ class _Builder:
         self._rows: list[list[tuple[Span, ...]]] = []
 
     def build(self, source: str) -> list[Block]:
-        for event in pyromark.events(source, options=OPTIONS):
-            name, value = _named(event)
-            if name in ("Text", "Html"):
-                self._words.append(value)
-            elif name == "Start":
-                self._start(*_named(value))
-            elif name == "End":
-                self._end(_named(value)[0])
+        events: Iterable[Any] = pyromark.events(source, options=OPTIONS)
+        for event in events:
+            if type(event) is str:
+                self._leaf(event, None)
+            elif "Text" in event:
+                self._words.append(event["Text"])
+            elif tag := event.get("Start"):
+                self._start(tag, None) if type(tag) is str else self._start(*tag.popitem())
+            elif tag := event.get("End"):
+                self._end(tag if type(tag) is str else tag.popitem()[0])
             else:
-                self._leaf(name, value)
+                self._leaf(*event.popitem())
         return self._blocks
 
     def _leaf(self, name: str, value: Any) -> None:
         if name in ("SoftBreak", "HardBreak"):  # Models write verse and addresses with bare line breaks, and mean them.
             self._words.append("\n")
-        elif name == "InlineHtml":
+        elif name in ("Html", "InlineHtml"):
             self._words.append("\n" if _LINE_BREAK.fullmatch(value) else value)
         elif name == "Code":
             self._close_span()
@@ -143,7 +152,7 @@ class _Builder:
         elif tag == "Item":
             self._start_item()
         elif tag == "CodeBlock":
-            info = formulas.put_back(_named(value)[1] or "", self._formulas).split()
+            info = formulas.put_back("" if value == "Indented" else value["Fenced"], self._formulas).split()
             self._language = info[0][:40] if info else ""
         elif tag == "Table":
             self._alignments, self._rows = tuple(value), []
@@ -234,14 +243,10 @@ class _Builder:
 
     def _close_table(self) -> None:
         rows: list[Cells] = [tuple(row) for row in self._rows]
-        grid, inside = Grid(self._alignments, tuple(rows[:_SAMPLED_ROWS])), self._enter()
+        grid, inside = Grid(self._alignments, tuple(rows[:SAMPLED_ROWS])), self._enter()
         within = continued(inside)
         self._blocks.append(TableRow(grid=grid, cells=rows[0], is_head=True, inside=inside))
         self._blocks += [TableRow(grid=grid, cells=cells, inside=within, join=Join.LINE) for cells in rows[1:]]
-
-
-def _named(event: Any) -> tuple[str, Any]:
-    return (event, None) if isinstance(event, str) else next(iter(event.items()))
 
 
 def _prose_blocks(spans: list[Span], inside: tuple[Container, ...], join: Join, heading: int = 0) -> list[Block]:

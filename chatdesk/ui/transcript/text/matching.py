@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 class _BaseLetters(dict[int, str]):
     def __missing__(self, code: int) -> str:
-        letter, *marks = unicodedata.normalize("NFD", chr(code))
-        base = letter if all("\u0300" <= mark <= "\u036f" for mark in marks) else chr(code)
+        parts = unicodedata.normalize("NFD", chr(code))
+        base = parts[0] if all("\u0300" <= mark <= "\u036f" for mark in parts[1:]) else chr(code)
         self[code] = " " if base.isspace() else base.lower()[0].replace("ς", "σ")
         return self[code]
 

@@ -5,30 +5,38 @@ nothing but the text, so a reply looks the same however it arrived.
 """
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 import pyromark
 
+from chatdesk.ui.transcript.text.blocks import Join
+
 OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TASKLISTS
-_SHORTEST = 1200  # Characters. A segment this long is parsed in half a millisecond.
-_LONGEST = 3000  # Past this, a list or a table is cut too.
+SAMPLED_ROWS = 20  # A table's columns are sized to this many.
+_SHORTEST = 1000  # Characters. A segment this long is parsed in half a millisecond.
+_LONGEST = 2000  # Past this, a list or a table is cut too.
+_LONGEST_PARAGRAPH = 5000  # Past this, so is a paragraph, at the end of a line or a sentence.
 _ITEM = r"(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t\n]|\Z)"
 _BETWEEN_BLOCKS = re.compile(rf"\n[ \t]*\n(?=\S)(?!{_ITEM})")
 _BETWEEN_ITEMS_OR_ROWS = re.compile(rf"\n[ \t]*\n(?=\S)(?!{_ITEM})|\n(?=\||(?!1[.)]){_ITEM})")
+_BETWEEN_SENTENCES = re.compile(r"(?:\n|[.!?] |。)(?=[^\W\d_])")
+_PAIRED_MARKS = ("**", "*", "`", "$", "~~")
 _FENCE = re.compile(r"```|~~~|-->|</(?:pre|script|style|textarea)>")
+_LASTING = re.compile(r"```|~~~|<[!?psStTP]")  # Opens a block that a blank line does not end.
 _TABLE_HEAD = re.compile(r"^[^\n]+\n(?=[^\n]*\|)[ \t|:]*-[-|: \t]*\n", re.MULTILINE)
+_JOINS = {"\n": Join.LINE, " ": Join.SPACE}
 _MAX_DEFINITIONS = 500
 _MAX_TRIES = 12  # Each one parses the segment so far, and a listing can be full of false fences.
 
 
 class Segment(NamedTuple):
-    """`table` is the segment in which this one's first rows began; `source` then repeats that table's head."""
+    """Where its first rows carry on a table, `table` is how that began and `source` repeats its head."""
 
     source: str
-    start: int = 0
     definitions: str = ""
-    table: "Segment | None" = None
-    follows_item: bool = False
+    table: str = ""
+    join: Join = Join.PARAGRAPH
 
 
 def split(text: str) -> list[Segment]:
@@ -36,29 +44,51 @@ def split(text: str) -> list[Segment]:
         return [Segment(text)]
     definitions = _definitions(text)
     segments: list[Segment] = []
-    start, head, table, follows_item = 0, "", None, False
+    start, table, join = 0, "", Join.PARAGRAPH
     while True:
-        end = _next_cut(text, start, head)
+        head = "".join([f"{line}\n" for line in table.split("\n", 2)[:2]]) if table else ""
+        end = _sentence_cut(text, start) or _block_cut(text, start, head)
         source = head + text[start:end]
-        segments.append(Segment(source, start, definitions if "[" in source else "", table, follows_item))
+        segments.append(Segment(source, definitions if "[" in source + table else "", table, join))
         if end == len(text):
             return segments
-        unbroken = text[end - 2] != "\n"
-        if text[end] == "|" and unbroken and (heads := _TABLE_HEAD.findall(source)) and _ends_in_table(source):
-            head, table = heads[-1], table if table and heads == [head] else segments[-1]
-        else:
-            head, table = "", None
-        start, follows_item = end, unbroken and table is None
+        join = Join.PARAGRAPH if text[end - 2] == "\n" else _JOINS.get(text[end - 1], Join.CUT)
+        start, table = end, _open_table(source, table) if text[end] == "|" and join is Join.LINE else ""
 
 
-def _next_cut(text: str, start: int, head: str) -> int:
+def _open_table(source: str, carried: str) -> str:
+    """The first rows of the table that a segment ends in, if it does."""
+    if carried and "\n\n" not in source:
+        return carried
+    heads = list(_TABLE_HEAD.finditer(source))
+    if not heads or not pyromark.html(source, options=OPTIONS).endswith("</table>\n"):
+        return ""
+    return "\n".join(source[heads[-1].start() :].split("\n")[: SAMPLED_ROWS + 1])
+
+
+def _sentence_cut(text: str, start: int) -> int:
+    """Only for a segment that is all one plain paragraph, and only where no emphasis, code or formula is open."""
+    limit = start + _LONGEST_PARAGRAPH
+    if limit >= len(text) or _BETWEEN_ITEMS_OR_ROWS.search(text, start + _SHORTEST, limit):
+        return 0
+    for found in islice(_BETWEEN_SENTENCES.finditer(text, start + _SHORTEST, limit), _MAX_TRIES):
+        source = text[start : found.end()]
+        paragraph = source.rpartition("\n\n")[2]
+        if paragraph.count("[") == paragraph.count("]") and not any(
+            paragraph.count(mark) % 2 for mark in _PAIRED_MARKS
+        ):
+            return found.end() if pyromark.html(source, options=OPTIONS).endswith("</p>\n") else 0
+    return 0
+
+
+def _block_cut(text: str, start: int, head: str) -> int:
     place = start + _SHORTEST
     for _ in range(_MAX_TRIES):
         found = _BETWEEN_BLOCKS.search(text, place, start + _LONGEST + 20)
         if found is None or found.end() > start + _LONGEST:
             found = _BETWEEN_ITEMS_OR_ROWS.search(text, max(place, start + _LONGEST - 2))
         if found is None:
-            return len(text)
+            break
         if _can_end(head + text[start : found.end()]):
             return found.end()
         # Inside a code block, nothing is worth trying before the next fence.
@@ -71,11 +101,9 @@ def _next_cut(text: str, start: int, head: str) -> int:
 
 def _can_end(source: str) -> bool:
     """Whether a new paragraph could start here, by the parser's own word."""
+    if not _LASTING.search(source):
+        return True
     return pyromark.html(source + "\n\nx", options=OPTIONS).endswith("<p>x</p>\n")
-
-
-def _ends_in_table(source: str) -> bool:
-    return pyromark.html(source, options=OPTIONS).endswith("</table>\n")
 
 
 def _definitions(text: str) -> str:
