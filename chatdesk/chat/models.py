@@ -12,7 +12,7 @@ from chatdesk.chat.models_embedded import EmbeddedModels
 from chatdesk.chat.models_settings import LARGEST_LIMIT, SMALLEST_LIMIT, WAS_HOSTED, context_limit
 from chatdesk.chat.models_vault import on_store
 from chatdesk.errors import InvalidInputError
-from chatdesk.providers.addresses import stays_on_this_computer
+from chatdesk.providers.addresses import SCRIPT_PRESET, plain_http_warning, stays_on_this_computer
 from chatdesk.providers.base import ModelInfo, Provider, Remark, Request, Stream
 from chatdesk.providers.embedded.catalogue import TINY_NAME, read_catalogue
 from chatdesk.providers.errors import ContextOverflowError, ModelGoneError, NoModelError, ProviderError
@@ -44,6 +44,7 @@ class Models:
         self._facts: dict[ModelRef, ModelInfo] = {}
         self._windows_from_errors: dict[ModelRef, int] = {}
         self._unknown_to_server: set[ModelRef] = set()
+        self._warned_about: set[str] = set()
 
     def default(self) -> ModelRef | None:
         """The model for new chats."""
@@ -162,6 +163,12 @@ class Models:
         """
         from chatdesk.providers.replies import reply_from
 
+        connection = self.connection(ref)
+        # The window warns when such a connection is made. One from --base-url has no such moment.
+        if connection and connection.preset == SCRIPT_PRESET and connection.id not in self._warned_about:
+            self._warned_about.add(connection.id)
+            if warning := plain_http_warning(connection.base_url):
+                yield Remark(warning)
         request = await self._addressed(ref, request)
         if any(turn.images for turn in request.turns) and (await self.describe(ref)).sees_images is False:
             yield Remark(f"{self.label(ref)} cannot see pictures, so they were left out.")

@@ -31,6 +31,7 @@ class Survey(NamedTuple):
     catalogue: list[Offer]
     best: Offer  # For this computer's memory and free space.
     unfinished: dict[str, tuple[Offer, int]]  # Downloads that can be resumed, by name, with the bytes so far.
+    memory: int
 
 
 class EmbeddedModels:
@@ -62,9 +63,9 @@ class EmbeddedModels:
     async def survey(self) -> Survey:
         import psutil
 
-        catalogue = read_catalogue()
-        best = best_for(catalogue, psutil.virtual_memory().total, self.shelf.free_space())
-        return Survey(list(self.shelf.scan().values()), catalogue, best, self.shelf.unfinished())
+        catalogue, memory = read_catalogue(), psutil.virtual_memory().total
+        best = best_for(catalogue, memory, self.shelf.free_space())
+        return Survey(list(self.shelf.scan().values()), catalogue, best, self.shelf.unfinished(), memory)
 
     async def device(self) -> str:
         """What models run on, as a sentence."""
@@ -100,9 +101,14 @@ class EmbeddedModels:
 
     async def download_or_tiny(self, offer: Offer, on_progress: OnProgress) -> ModelRef:
         """For a first model: where the hub refuses it, the tiny one is better than none."""
+        tiny = read_catalogue()[0]
+        if offer == tiny:
+            return await self.download(tiny, on_progress)
         with suppress(DownloadRefusedError):
             return await self.download(offer, on_progress)
-        return await self.download(read_catalogue()[0], on_progress)
+        return await self.download(
+            tiny, lambda step: on_progress(step._replace(label="Refused. Getting the tiny model"))
+        )
 
     async def add_file(self, path: Path, on_progress: OnProgress) -> ModelRef:
         from chatdesk.providers.embedded.installing import add_file

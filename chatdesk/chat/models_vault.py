@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
+from chatdesk.providers.embedded.catalogue import TINY_NAME
+from chatdesk.providers.services import EMBEDDED
 from chatdesk.session.library import DEFAULT_MODEL
 from chatdesk.session.values import ModelRef
 
@@ -22,8 +24,8 @@ async def on_store(service: VaultService, work: Callable[[Store], T]) -> T:
 
 
 def adopt_as_default(store: Store, ref: ModelRef) -> None:
-    """The first model that the user sets up becomes the one for new chats."""
-    if store.library.current.get(DEFAULT_MODEL) is None:
+    """The first model that the user sets up becomes the one for new chats. The tiny one only fills in until then."""
+    if store.library.current.get(DEFAULT_MODEL) in (None, ModelRef(EMBEDDED, TINY_NAME)):
         store.library.set(DEFAULT_MODEL.to(ref))
 
 

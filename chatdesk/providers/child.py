@@ -69,8 +69,11 @@ class Child:
         return line
 
     async def ends_within(self, seconds: float) -> bool:
-        await asyncio.wait([self._listening], timeout=seconds)
-        return self._listening.done()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._process.wait()
+                await asyncio.wait([self._listening])
+        return not self.running
 
     async def stop(self) -> None:
         assert self._process.stdin
@@ -84,7 +87,6 @@ class Child:
         assert self._process.stderr
         while said := await self._process.stderr.read(_KEPT_OF_ERRORS):
             self.complaints = (self.complaints + said.decode(errors="replace"))[-_KEPT_OF_ERRORS:]
-        await self._process.wait()
 
 
 def _is_withheld(name: str) -> bool:

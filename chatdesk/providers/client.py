@@ -2,24 +2,27 @@
 
 import base64
 import binascii
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
+from chatdesk.providers.addresses import is_loopback
 from chatdesk.providers.base import Finish, Image, ImageOutput, ModelInfo, Request, Stream
 from chatdesk.providers.errors import ProviderError
 from chatdesk.providers.http import Endpoint
 from chatdesk.session.events import CUT_SHORT, FAILED, FINISHED, Usage
 
 MOST_PAGES = 50  # Of a model list, in case a server's paging never ends.
-_LIST_FRESH_SECONDS = 60
+_BRIEF_SECONDS = 30  # A local server may be restarted with another window, and a failed one may be back.
+_HOSTED_LIST_SECONDS = 3_600
 
 
 class Client(ABC):
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self._listed: dict[str, ModelInfo] = {}
-        self._listed_at: float | None = None
+        self._stale_at = -math.inf
 
     @abstractmethod
     def stream(self, request: Request) -> Stream: ...
@@ -29,16 +32,18 @@ class Client(ABC):
 
     async def list_models(self) -> list[ModelInfo]:
         models = await self._fetch_models()
-        self._listed, self._listed_at = {model.name: model for model in models}, time.monotonic()
+        self._listed = {model.name: model for model in models}
+        lifetime = _BRIEF_SECONDS if is_loopback(self.endpoint.base_url) else _HOSTED_LIST_SECONDS
+        self._stale_at = time.monotonic() + lifetime
         return models
 
     async def describe(self, model: str) -> ModelInfo:
         """A server may chat and yet have no list, so a failure here only means that nothing is known."""
-        if self._listed_at is None or time.monotonic() - self._listed_at > _LIST_FRESH_SECONDS:
+        if time.monotonic() >= self._stale_at:
             try:
                 await self.list_models()
             except ProviderError:
-                self._listed_at = time.monotonic()
+                self._stale_at = time.monotonic() + _BRIEF_SECONDS
         return self._listed.get(model) or ModelInfo(model)
 
     async def count_tokens(self, request: Request) -> int | None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from chatdesk.providers.addresses import SCRIPT_PRESET, clean_url, key_for, origin, service_at
+from chatdesk.providers.addresses import SCRIPT_KEY_VARIABLE, SCRIPT_PRESET, clean_url, key_for, origin, service_at
 from chatdesk.providers.anthropic import API_VERSION, AnthropicClient
 from chatdesk.providers.base import ModelInfo
 from chatdesk.providers.client import Client
@@ -18,6 +18,7 @@ from chatdesk.providers.gemini import GeminiClient
 from chatdesk.providers.http import Endpoint
 from chatdesk.providers.ollama import OllamaClient
 from chatdesk.providers.openai import OpenAIClient
+from chatdesk.providers.refusals import KEY_ADVICE
 from chatdesk.providers.services import ANTHROPIC, CUSTOM, GEMINI, OLLAMA, OPENAI, SERVICES, service_named
 from chatdesk.session.ids import derived_id
 from chatdesk.session.library import Connection
@@ -33,10 +34,11 @@ class Found(NamedTuple):
 
 def client_of(connection: Connection) -> Client:
     key = key_for(connection)
+    advice = f"Set {SCRIPT_KEY_VARIABLE} to a working key." if connection.preset == SCRIPT_PRESET else KEY_ADVICE
 
     def endpoint(header: str, value: str, **others: str) -> Endpoint:
         headers = {header: value, **others} if key else others
-        return Endpoint(connection.name or "The server", connection.base_url, key, headers)
+        return Endpoint(connection.name or "The server", connection.base_url, key, headers, advice)
 
     if connection.api == ANTHROPIC:
         return AnthropicClient(endpoint("x-api-key", key, **{"anthropic-version": API_VERSION}))

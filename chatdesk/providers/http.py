@@ -17,7 +17,7 @@ from chatdesk import __version__
 from chatdesk.providers.addresses import is_loopback, origin
 from chatdesk.providers.errors import ProviderError, StreamInterruptedError, UnreachableError
 from chatdesk.providers.framing import LONGEST_LINE, dig, json_values, parse
-from chatdesk.providers.refusals import Refusal
+from chatdesk.providers.refusals import KEY_ADVICE, Refusal
 from chatdesk.session.text import mend
 
 LONGEST_ERROR = 64_000  # Bytes.
@@ -98,6 +98,7 @@ class Endpoint:
     base_url: str
     key: str = field(default="", repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    key_advice: str = KEY_ADVICE
 
     async def ask(self, path: str, body: object = None, seconds: float = _QUESTION_SECONDS) -> Any:
         """GET, or POST where there is a body, and return the JSON answer."""
@@ -115,7 +116,7 @@ class Endpoint:
             async with aclosing(json_values(response.aiter_bytes())) as values:
                 async for value in values:
                     if dig(value, dict, "error") or dig(value, str, "error") or dig(value, dict, 0, "error"):
-                        raise Refusal(self.name, 200, value, key=self.key).as_error()
+                        raise self._refusal(response, value)
                     yield value
 
     def not_a_model_server(self) -> ProviderError:
@@ -142,13 +143,15 @@ class Endpoint:
                         continue
                     if not response.is_success:
                         text = await read_up_to(response, LONGEST_ERROR)
-                        said = parse(text) or text.decode(errors="replace")
-                        raise Refusal(self.name, response.status_code, said, response.headers, self.key).as_error()
+                        raise self._refusal(response, parse(text) or text.decode(errors="replace"))
                     yield response
                     return
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as failure:
             raise explain(failure, self.name, url) from None
         raise ProviderError(f"{self.name} keeps redirecting. Check its address.")
+
+    def _refusal(self, response: httpx.Response, body: object) -> ProviderError:
+        return Refusal(self.name, response.status_code, body, response.headers, self.key, self.key_advice).as_error()
 
     def _redirect(self, source: str, target: str) -> str:
         """Neither the key nor the chat follows a redirect to another server."""

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakSet
 
 from chatdesk.errors import ChatdeskError
 
@@ -22,11 +23,13 @@ class NetworkLoop:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._thread: threading.Thread | None = None
         self._closed = False
+        self._submitted: WeakSet[object] = WeakSet()
 
     def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         """Cancelling the future cancels the work, even while it waits for a server."""
         import asyncio
 
+        self._submitted.add(work)
         try:
             return asyncio.run_coroutine_threadsafe(work, self._running_loop())
         except ChatdeskError:
@@ -54,7 +57,7 @@ class NetworkLoop:
             was_open, self._closed = not self._closed, True
         if was_open and self._loop and self._thread:
             self._loop.call_soon_threadsafe(self._loop.stop)
-            self._thread.join(2 * _SECONDS_TO_WIND_DOWN)
+            self._thread.join(3 * _SECONDS_TO_WIND_DOWN)
 
     def _running_loop(self) -> "asyncio.AbstractEventLoop":
         import asyncio
@@ -64,19 +67,22 @@ class NetworkLoop:
                 raise ChatdeskError("chatdesk is closing. Open it again to carry on.")
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
-                self._thread = threading.Thread(target=_serve, args=(self._loop,), name="network", daemon=True)
+                self._thread = threading.Thread(target=self._serve, args=(self._loop,), name="network", daemon=True)
                 self._thread.start()
             return self._loop
 
+    def _serve(self, loop: "asyncio.AbstractEventLoop") -> None:
+        import asyncio
 
-def _serve(loop: "asyncio.AbstractEventLoop") -> None:
-    import asyncio
-
-    asyncio.set_event_loop(loop)
-    loop.run_forever()
-    if tasks := asyncio.all_tasks(loop):
-        for task in tasks:
-            task.cancel()
-        loop.run_until_complete(asyncio.wait(tasks, timeout=_SECONDS_TO_WIND_DOWN))
-    loop.run_until_complete(loop.shutdown_asyncgens())
-    loop.close()
+        asyncio.set_event_loop(loop)
+        loop.run_forever()
+        # The jobs go first, since cleaning up after one may need the tasks that it started.
+        for jobs_only in (True, False):
+            tasks = [task for task in asyncio.all_tasks(loop) if not jobs_only or task.get_coro() in self._submitted]
+            for task in tasks:
+                if not task.cancelling():
+                    task.cancel()
+            if tasks:
+                loop.run_until_complete(asyncio.wait(tasks, timeout=_SECONDS_TO_WIND_DOWN))
+        loop.run_until_complete(loop.shutdown_asyncgens())
+        loop.close()

@@ -57,7 +57,7 @@ class OpenAIClient(Client):
         return info
 
     async def count_tokens(self, request: Request) -> int | None:
-        if self._listed_at is None and not self._is_llama_cpp:
+        if not self._is_llama_cpp:
             await self.describe(request.model)
         if not self._is_llama_cpp or any(turn.images for turn in request.turns):
             return None

@@ -18,6 +18,7 @@ from chatdesk.providers.errors import (
 from chatdesk.providers.framing import dig, items
 from chatdesk.session.text import mend
 
+KEY_ADVICE = "Paste a working key into its connection, in Settings > Models."
 _LONGEST_QUOTE = 400
 _PASSING_STATUSES = {408, 409, 429, 500, 502, 503, 504, 529}
 _STATUS_OF_TYPE = {"overloaded_error": 529, "rate_limit_error": 429, "api_error": 500, "server_error": 500}
@@ -46,6 +47,7 @@ class Refusal:
     body: object
     headers: Mapping[str, str] = field(default_factory=dict)
     key: str = field(default="", repr=False)
+    key_advice: str = KEY_ADVICE
 
     def as_error(self) -> ProviderError:
         error = self._error()
@@ -64,9 +66,7 @@ class Refusal:
         if status == 401 or (status in (400, 403) and _BAD_KEY.search(signs)):
             # Not quoted: some servers repeat part of the key.
             cause = "did not accept the API key" if self.key else "needs an API key"
-            return KeyRefusedError(
-                f"{self.server} {cause}. Enter the key in Settings > Models (with --base-url, set CHATDESK_API_KEY)."
-            )
+            return KeyRefusedError(f"{self.server} {cause}. {self.key_advice}")
         if status == 403:
             return KeyRefusedError(f"{self.server} refused access.{said} Check what the API key is allowed to use.")
         if _NO_CREDIT.search(signs) or (status == 402 and self._wait() is None):

@@ -6,6 +6,7 @@ from chatdesk.chat.models import Models
 from chatdesk.chat.models_connections import draft_connection
 from chatdesk.chat.models_settings import preset_named
 from chatdesk.errors import InvalidInputError, NotFoundError
+from chatdesk.providers import addresses
 from chatdesk.providers.base import Image, Remark, Request, Turn
 from chatdesk.providers.embedded.catalogue import Offer
 from chatdesk.providers.errors import ContextOverflowError, ModelGoneError, NoModelError
@@ -131,6 +132,13 @@ def test_choosing_by_address_and_name(models, scripted_server, monkeypatch):
     assert [connection.api_key for connection in models.connections.all()] == [""] and models.default() is None
     with pytest.raises(NotFoundError):
         choose(name="third")
+
+
+def test_plain_http_from_the_command_line_is_warned_about_once(models, scripted_server, monkeypatch):
+    ref = models.loop.run(models.choose(base_url=scripted_server.url))
+    monkeypatch.setattr(addresses, "is_loopback", lambda _: False)
+    assert "plain HTTP" in ask(models, ref).of(Remark)[0].text
+    assert not ask(models, ref).of(Remark)
 
 
 def test_a_server_that_was_down_when_it_was_named_is_used_once_it_is_up(models, raw_server):

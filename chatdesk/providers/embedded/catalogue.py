@@ -25,6 +25,9 @@ class Offer(msgspec.Struct, frozen=True):
         """What the model is called once it is installed."""
         return PurePosixPath(self.file).stem if self.file else TINY_NAME
 
+    def fits(self, memory: int) -> bool:
+        return self.memory_gb * 10**9 <= memory
+
 
 def read_catalogue() -> list[Offer]:
     """Smallest first, so the first is the tiny model."""
@@ -32,7 +35,7 @@ def read_catalogue() -> list[Offer]:
 
 
 def best_for(catalogue: list[Offer], memory: int, free_disk: int) -> Offer:
-    fitting = [offer for offer in catalogue if offer.memory_gb * 10**9 <= memory and offer.size * 1.5 <= free_disk]
+    fitting = [offer for offer in catalogue if offer.fits(memory) and offer.size * 1.5 <= free_disk]
     return fitting[-1] if fitting else catalogue[0]
 
 

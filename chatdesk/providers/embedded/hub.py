@@ -16,7 +16,7 @@ import httpx
 from chatdesk.errors import InvalidInputError
 from chatdesk.providers.addresses import clean_key, origin
 from chatdesk.providers.errors import DownloadError, DownloadRefusedError
-from chatdesk.providers.framing import LONGEST_LINE, dig, items, parse
+from chatdesk.providers.framing import LONGEST_LINE, dig, parse
 from chatdesk.providers.http import client_for, explain, read_up_to
 
 _NAME = "Hugging Face"
@@ -88,7 +88,11 @@ class Hub:
 
     async def files(self, repository: str) -> list[HubFile]:
         async with self._get(f"/api/models/{repository}/tree/main?recursive=true", repository) as response:
-            entries = items(parse(await read_up_to(response, LONGEST_LINE)))
+            entries = dig(parse(await read_up_to(response, LONGEST_LINE)), list)
+        if entries is None:
+            raise DownloadError(f"The answer did not come from {_NAME}. Check whether the network needs a sign-in.")
+        if any("*" in (dig(entry, str, "lfs", "oid") or "") for entry in entries):
+            _check_status(httpx.codes.FORBIDDEN, repository)  # A gated model is listed with its checksums hidden.
         return [
             HubFile(repository, entry["path"], entry["size"], checksum)
             for entry in entries
@@ -148,7 +152,7 @@ class Hub:
 def _check_status(status: int, repository: str) -> None:
     if status in (401, 403, 404, 451):
         raise DownloadRefusedError(
-            f"{_NAME} refused {repository} (HTTP {status}). The name may be wrong, the network may block it, "
+            f"{_NAME} refused {repository} (HTTP {status:d}). The name may be wrong, the network may block it, "
             "or it needs a licence accepted on its page and HF_TOKEN set."
         )
     if status not in (200, 206):

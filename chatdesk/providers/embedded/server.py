@@ -17,6 +17,7 @@ _LOG_ERRORS_ONLY = 1
 def main(arguments: list[str]) -> int:
     """With `--describe`, only report the runtime's version and devices."""
     if arguments == ["--describe"]:
+        end_with_parent()
         answer(_describe())
         return 0
     order = msgspec.json.decode(read_order(), type=ServerOrder)

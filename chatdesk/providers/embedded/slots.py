@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 
 class StateStore(Protocol):
-    """Keeps saved states, sealed. `name` says which model, runtime and window a state belongs to."""
+    """Keeps saved states, sealed. `name` says which model and runtime a state belongs to."""
 
     async def handover_parent(self) -> Path | None:
         """Where states may briefly lie in the clear. None turns warm resume off."""
@@ -72,6 +72,7 @@ class Slots:
                     if edition is not None:
                         await self._restore(slot, chat, edition)
                     slot.chat, slot.edition = chat, edition
+                slot.unsaved = False
                 yield slot
             finally:
                 self._free.append(slot)

@@ -40,6 +40,7 @@ class _ModelsFeature(QObject):
         workspace.turn_notice.connect(self._on_turn_notice)
         directory.manage_requested.connect(self._manage)
         self._downloads.finished.connect(self._announce)
+        self._downloads.failed_unseen.connect(workspace.notices.error)
         self._add_commands()
         self._add_places()
         directory.rescan()
@@ -47,18 +48,18 @@ class _ModelsFeature(QObject):
     def _add_commands(self) -> None:
         workspace, chat = self._workspace, self._chat
         on_chat = partial(entries.Action, menu="chat", enabled=lambda: chat.is_loaded)
-        choose, settings = self.tr("Choose Model…"), self.tr("Chat Settings…")
+        choose, settings = self.tr("Choose model…"), self.tr("Chat settings…")
         workspace.actions.add(
             on_chat(
                 "models.choose", choose, chat.picker_requested.emit, keys=("Ctrl+Shift+M",), icon="chip", order=200
             ),
             on_chat("models.chat_settings", settings, chat.open_settings, icon="sliders", order=201),
-            entries.Action("models.manage", self.tr("Manage Models…"), self._manage, icon="download"),
+            entries.Action("models.manage", self.tr("Manage models…"), self._manage, icon="download"),
         )
         workspace.chat_actions.add(
             entries.ChatAction(
                 "models.preset",
-                self.tr("Apply Preset"),
+                self.tr("Apply preset"),
                 submenu=self._preset_menu,
                 applies=lambda _: bool(workspace.vault.library.items(Preset)),
                 icon="sliders",

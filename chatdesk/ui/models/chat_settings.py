@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
 from chatdesk.chat.models_settings import check_sampling, context_limit, preset_named
 from chatdesk.chat.starting import model_for
@@ -41,7 +41,8 @@ class ChatSettingsDialog(Dialog):
         self.system = QPlainTextEdit(placeholderText=self.tr("Instructions that the model gets with every message"))
         self.system.setTabChangesFocus(True)
         self.system.setAccessibleName(self.tr("System prompt"))
-        self.system.setMinimumHeight(directory.theme.px(90))
+        self.system.setMinimumHeight(directory.theme.px(96))
+        self.system.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.temperature = QLineEdit(placeholderText=self.tr("Model's default (0 is steady, 2 is wild)"))
         self.top_p = QLineEdit(placeholderText=self.tr("Model's default (up to 1)"))
         self.max_tokens = QLineEdit(placeholderText=self.tr("Model's default (tokens in one reply)"))

@@ -33,7 +33,8 @@ class ConnectionDialog(Dialog):
         self._directory, self._editing = directory, editing
         self._testing: Future[Found] | None = None
         self._tested: Connection | None = None
-        self._asks_for_model = directory.models.default() is None
+        default = directory.models.default()
+        self._asks_for_model = default is None or (directory.models.is_tiny(default) and not editing)
         self.service = QComboBox(maxVisibleItems=len(SERVICES))
         for service in SERVICES:
             self.service.addItem(service.name)
@@ -59,7 +60,7 @@ class ConnectionDialog(Dialog):
             (self.tr("API key"), self.key),
             (self.tr("Address"), self.address),
             (self.tr("Name"), self.name),
-            (self.tr("Model"), self.model),
+            (self.tr("New chats use"), self.model),
         )
         self.body.addLayout(self._form)
         promise = self.tr("The key is sealed in your vault, and is sent to this address only.")
@@ -158,7 +159,7 @@ class ConnectionDialog(Dialog):
         self.model.clear()
         self.model.addItems(names)
         if line := self.model.lineEdit():
-            line.setPlaceholderText(self.tr("The name of the model or deployment for new chats"))
+            line.setPlaceholderText(self.tr("The name of a model or deployment"))
         self._form.setRowVisible(self.model, self._asks_for_model)
         self.grow_to_fit()
 
@@ -168,7 +169,8 @@ class ConnectionDialog(Dialog):
         elif draft := self._draft():
             self.save.setEnabled(False)
             connection = replace(self._tested, name=draft.name)
-            saving = self._directory.models.connections.save(connection, self.model.currentText().strip())
+            model = self.model.currentText().strip() if self._asks_for_model else ""
+            saving = self._directory.models.connections.save(connection, model)
             self._directory.run(saving, lambda _: self.accept(), self._not_saved, owner=self)
 
     def _not_saved(self, error: BaseException) -> None:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from chatdesk.errors import CancelledByUserError
 from chatdesk.providers.embedded.catalogue import Offer
@@ -32,7 +34,7 @@ class Downloads(QObject):
     changed = Signal()  # One began or ended.
     progressed = Signal()
     finished = Signal(object, object)  # The Offer that was asked for, or None for a file, and the ModelRef.
-    failed = Signal(str)
+    failed_unseen = Signal(str)  # While none of `pages` was showing.
 
     def __init__(self, directory: ModelDirectory) -> None:
         super().__init__(directory)
@@ -40,6 +42,7 @@ class Downloads(QObject):
         self._embedded = directory.models.embedded
         self.running: dict[str, Download] = {}
         self.errors: dict[str, str] = {}
+        self.pages: list[QWidget] = []  # Those that show `errors` themselves.
 
     def start(self, offer: Offer, *, or_tiny: bool = False) -> None:
         download = self._embedded.download_or_tiny if or_tiny else self._embedded.download
@@ -69,7 +72,9 @@ class Downloads(QObject):
         def fail(error: BaseException) -> None:
             if not isinstance(error, CancelledByUserError):
                 self.errors[name] = error_text(error)
-                self.failed.emit(self.errors[name])
+                self.pages = [page for page in self.pages if isValid(page)]
+                if not any(page.isVisible() for page in self.pages):
+                    self.failed_unseen.emit(self.errors[name])
             self._end(name)
 
         download.future = self._directory.run(work(self._directory.bridge.listener(advance, owner=self)), succeed, fail)

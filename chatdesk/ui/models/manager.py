@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from chatdesk.chat.models_embedded import Survey
@@ -23,6 +24,13 @@ from chatdesk.ui.models.rows import ItemRow, RowCard
 _CONTEXT_SIZES = [1024 << step for step in range(9)]
 
 
+class _StillComboBox(QComboBox):
+    """Scrolling the page past it must not change it."""
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
 class EmbeddedManager(QWidget):
     def __init__(self, directory: ModelDirectory, downloads: Downloads) -> None:
         super().__init__()
@@ -34,12 +42,13 @@ class EmbeddedManager(QWidget):
         self.from_hub = Button(self.tr("From Hugging Face…"), lambda: HubDialog(self, directory, downloads).open())
         self.from_file = Button(self.tr("From a file…"), self._choose_file)
         column(self.device, self.card, self.error, row(self.from_hub, self.from_file, None), on=self)
+        self.error.hide()
+        downloads.pages.append(self)
         downloads.changed.connect(self._look_again)
         self._look_again()
         directory.run(self._embedded.device(), self.device.setText, owner=self)
 
     def _look_again(self) -> None:
-        self._show_error("\n".join(self._downloads.errors.values()))
         self._directory.run(self._embedded.survey(), self._fill, owner=self)
 
     def _show_error(self, text: str) -> None:
@@ -51,6 +60,10 @@ class EmbeddedManager(QWidget):
         for offer in (*survey.catalogue, *(offer for offer, _ in survey.unfinished.values())):
             if offer.name not in rows and offer.name not in self._downloads.running:
                 rows[offer.name] = self._offer_row(offer, survey)
+        errors = dict(self._downloads.errors)
+        for name in errors.keys() & rows.keys():
+            rows[name].body.addWidget(Label(errors.pop(name), "danger", wrap=True, selectable=True))
+        self._show_error("\n".join(errors.values()))
         running = [self._running_row(name) for name in self._downloads.running]
         self.card.fill([*running, *rows.values()])
 
@@ -58,7 +71,7 @@ class EmbeddedManager(QWidget):
         models, ref = self._directory.models, ModelRef(EMBEDDED, model.name)
         source = self.tr("Tiny, for trying things out") if models.is_tiny(ref) else model.repository or model.path
         item = ItemRow(self._theme, ("computer", "success"), model.label, f"{size_text(model.size)}  ·  {source}")
-        context, now = QComboBox(), models.known(ref).context_tokens or model.context_for(None)
+        context, now = _StillComboBox(), models.known(ref).context_tokens or model.context_for(None)
         for tokens in sorted({now, *(size for size in _CONTEXT_SIZES if size <= model.trained_context)}):
             context.addItem(self.tr("{tokens} tokens").format(tokens=f"{tokens:,}"), tokens)
         context.setCurrentIndex(context.findData(now))
@@ -71,7 +84,7 @@ class EmbeddedManager(QWidget):
 
     def _offer_row(self, offer: Offer, survey: Survey) -> ItemRow:
         badge = self.tr("Best for this computer") if offer == survey.best and offer.file else ""
-        if offer.memory_gb > survey.best.memory_gb:
+        if not offer.fits(survey.memory):
             badge = self.tr("Needs {size} GB of memory").format(size=offer.memory_gb)
         text = f"{size_text(offer.size)}  ·  {offer.about}"
         if begun := survey.unfinished.get(offer.name):

@@ -104,9 +104,14 @@ class ModelList(QWidget):
             self._directory.set(favourite_edit(self.selected.ref, not self.selected.favourite))
 
     def _refill(self) -> None:
-        self._fill(self.selected.ref if self.selected else self._current)
+        """The list stays where it was scrolled to, and a favourite's second row does not take the selection."""
+        before, scrolled = self.selected, self.view.verticalScrollBar().value()
+        self._fill(before.ref if before else self._current, before.detail if before else None)
+        if scrolled:
+            self.view.doItemsLayout()
+            self.view.verticalScrollBar().setValue(scrolled)
 
-    def _fill(self, keep: ModelRef | None) -> None:
+    def _fill(self, keep: ModelRef | None, detail: str | None = None) -> None:
         self.view.clear()
         self._delegate.rows = rows_for(self._directory, self.search.text(), self._current)
         for listed in self.rows:
@@ -117,7 +122,8 @@ class ModelList(QWidget):
                 item.setFlags(Qt.ItemFlag.NoItemFlags)
         places = [place for place, listed in enumerate(self.rows) if listed.ref]
         if places:
-            self.view.setCurrentRow(next((place for place in places if self.rows[place].ref == keep), places[0]))
+            kept = [place for place in places if self.rows[place].ref == keep] or places[:1]
+            self.view.setCurrentRow(next((place for place in kept if self.rows[place].detail == detail), kept[0]))
         self.refilled.emit()
 
 
@@ -160,9 +166,9 @@ class ModelPicker(QWidget):
         view.setFixedHeight(view.sizeHintForRow(0) * min(max(view.count(), _FEWEST_ROWS), _MOST_ROWS) + 4)
         self.setFixedWidth(min(self._directory.theme.px(_POPUP_WIDTH), screen.width()))
         self.adjustSize()
-        corner = self._anchor.mapToGlobal(QPoint(0, self._anchor.height() + 4))
-        right = min(screen.right(), max(self._anchor.window().geometry().right() - 8, screen.left() + self.width()))
-        self.move(min(corner.x(), right - self.width()), min(corner.y(), screen.bottom() - self.height()))
+        corner = self._anchor.mapToGlobal(QPoint(self._anchor.width(), self._anchor.height() + 4))
+        left = max(corner.x() - self.width(), self._anchor.window().geometry().left() + 8, screen.left())
+        self.move(min(left, screen.right() - self.width()), min(corner.y(), screen.bottom() - self.height()))
 
     def _choose(self, ref: ModelRef) -> None:
         self.close()

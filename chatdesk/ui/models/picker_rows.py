@@ -10,11 +10,13 @@ from chatdesk.chat.models_settings import favourites
 from chatdesk.providers.addresses import stays_on_this_computer
 from chatdesk.providers.services import EMBEDDED
 from chatdesk.session.values import ModelRef
+from chatdesk.ui.kit.labels import shorten
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.models.directory import Listing, ModelDirectory
 
 STAR_WIDTH = 32
 _ROW_HEIGHT = 30
+_LONGEST_SERVER_NAME = 14
 
 
 class Row(NamedTuple):
@@ -127,7 +129,7 @@ class RowDelegate(QStyledItemDelegate):
         if row.current:
             self._draw_icon(painter, box.right() - theme.px(16), box, "check", "accent")
             box.adjust(0, 0, -step, 0)
-        self._write_detail(painter, box, row.detail, "muted")
+        self._write_detail(painter, box, shorten(row.detail, _LONGEST_SERVER_NAME), "muted")
         self._write(painter, box, row.text, "control", "text")
 
     def _draw_icon(self, painter: QPainter, left: int, box: QRect, name: str, colour: str) -> None:

@@ -62,7 +62,7 @@ class DownloadCard(ChoiceCard):
         self._directory, self._downloads = directory, downloads
         self._survey: Survey | None = None
         self.title.setText(self.tr("A model on this computer"))
-        self.text.setText(self.tr("Private and free. No account, and it works offline once downloaded."))
+        self.text.setText(self.tr("Private and free. No account, and works offline."))
         self.offers = _model_box(self.tr("Model to download"))
         self.about, self.error = Label("", "caption", wrap=True), Label("", "danger", wrap=True, selectable=True)
         self.progress = DownloadProgress(downloads, "", self)
@@ -72,6 +72,7 @@ class DownloadCard(ChoiceCard):
         self.button.clicked.connect(self._press)
         self.offers.currentIndexChanged.connect(self._update)
         downloads.changed.connect(self._look_again)
+        downloads.pages.append(self)
         self._look_again()
 
     @property
@@ -98,7 +99,7 @@ class DownloadCard(ChoiceCard):
             notes.append(self.tr("tiny, for trying things out"))
         elif offer == survey.best:
             notes.append(self.tr("best for this computer"))
-        elif offer.memory_gb > survey.best.memory_gb:
+        elif not offer.fits(survey.memory):
             notes.append(self.tr("needs {size} GB of memory").format(size=offer.memory_gb))
         return "  ·  ".join(notes)
 

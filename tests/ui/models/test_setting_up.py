@@ -1,0 +1,128 @@
+"""The first launch and Settings > Models, in the whole window."""
+
+import pytest
+from PySide6.QtWidgets import QComboBox
+
+from chatdesk.diagnostics.checks.conversion import write_sample
+from chatdesk.providers.embedded.catalogue import read_catalogue
+from chatdesk.providers.services import CUSTOM
+from chatdesk.session.values import ModelRef
+from chatdesk.ui.models.manager import EmbeddedManager
+from chatdesk.ui.models.sections import ConnectionsSection
+from chatdesk.ui.models.welcome import FirstModelChoices
+from tests.support.scripted_server_hub import gguf_bytes
+from tests.support.scripted_server_raw import KEY
+
+TINY, SMALL, *_ = read_catalogue()
+pytestmark = pytest.mark.usefixtures("hub")
+
+
+def shown(desk, kind):
+    desk.wait(lambda: any(each.isVisible() for each in desk.window.findChildren(kind)))
+    return next(each for each in desk.window.findChildren(kind) if each.isVisible())
+
+
+def download_card(desk, offer):
+    card = shown(desk, FirstModelChoices).download
+    desk.wait(lambda: card.offer)
+    card.offers.setCurrentIndex(read_catalogue().index(offer))
+    return card
+
+
+def test_a_download_shows_progress_and_can_be_cancelled_and_resumed(launch, hub):
+    hub.publish(SMALL.repository, {SMALL.file: gguf_bytes()})
+    hub.stop_at = 70_000
+    desk = launch()
+    card = download_card(desk, SMALL)
+    assert "2.1 GB" in card.offers.currentText() and "tiny" in card.offers.itemText(0) and hub.seen == []
+    card.button.click()
+    desk.wait(lambda: card.progress.bar.value() > 0)
+    desk.click("Cancel", card)
+    desk.wait(lambda: card.button.text() == "Resume")
+    card.button.click()
+    desk.wait(desk.workspace.models.default)
+    assert desk.workspace.models.default().name == SMALL.name and "range" in hub.seen[-1].headers
+
+
+def test_a_refused_download_falls_back_to_the_tiny_model_and_says_so(launch, hub, tmp_path):
+    desk = launch()
+    card = download_card(desk, SMALL)
+    card.button.click()
+    desk.wait(lambda: "refused" in card.error.text())
+    (source := tmp_path / "source").mkdir()
+    write_sample(source)
+    hub.publish(TINY.repository, {path.name: path.read_bytes() for path in source.iterdir()})
+    card.button.click()
+    desk.wait(lambda: "model-fallback" in desk.notices.banners)
+    assert desk.workspace.models.is_tiny(desk.workspace.models.default())
+
+
+def test_a_running_server_is_one_click_away(launch, scripted_server, monkeypatch):
+    monkeypatch.setenv("CHATDESK_LOCAL_SERVERS", str(scripted_server.port))
+    desk = launch()
+    choices = shown(desk, FirstModelChoices)
+    desk.wait(lambda: choices.servers)
+    choices.servers[0].button.click()
+    desk.wait(desk.editor.isVisible)
+    desk.send("Hello")
+    assert desk.texts() == ["Hello", "You said: Hello"]
+
+
+def test_after_skipping_a_message_waits_while_a_key_is_added(launch, scripted_server):
+    scripted_server.api_key, scripted_server.models = KEY, ["one", "two"]
+    desk = launch()
+    desk.workspace.finish_welcome()
+    desk.send("Hello", wait=False)
+    desk.click("Connect…", desk.dialog())
+    dialog = desk.dialog()
+    dialog.service.setCurrentText(CUSTOM.name)
+    dialog.address.setText("http://192.168.1.5")
+    assert "plain HTTP" in dialog.warning.text()
+    dialog.address.setText(f"127.0.0.1:{scripted_server.port}/v1/chat/completions")
+    dialog.key.setText("wrong")
+    dialog.test.click()
+    desk.wait(lambda: "did not accept the API key" in dialog.error.text())
+    dialog.key.setText(f"  {KEY} ")
+    dialog.save.click()
+    desk.wait(lambda: "2 models" in dialog.status.text())
+    dialog.model.setCurrentText("two")
+    dialog.save.click()
+    desk.wait(lambda: not desk.dialogs())
+    desk.send("")
+    assert (scripted_server.chats[-1]["model"], desk.texts()[0]) == ("two", "Hello")
+
+
+def test_managing_models_and_connections(desk, hub):
+    hub.publish("maker/small-GGUF", {"small.gguf": gguf_bytes()})
+    models = desk.workspace.models
+    desk.workspace.open_settings("models")
+    manager = shown(desk, EmbeddedManager)
+    desk.wait(lambda: manager.card.rows)
+    desk.click(f"Download {SMALL.label}", manager)
+    desk.wait(lambda: any("refused" in text for text in desk.labels(manager.card)))
+
+    manager.from_hub.click()
+    dialog = desk.dialog()
+    dialog.name.setText("maker/small-GGUF")
+    dialog.go.click()
+    desk.wait(lambda: dialog.go.text() == "Download")
+    dialog.go.click()
+    desk.wait(lambda: manager.card.rows[0].findChild(QComboBox))
+    context = manager.card.rows[0].findChild(QComboBox)
+    context.setCurrentIndex(0)
+    context.activated.emit(0)
+    desk.wait(lambda: models.known(ModelRef("embedded", "small")).context_tokens == 1024)
+    desk.click("Remove small", manager)
+    desk.click("Remove", desk.dialog())
+    desk.wait(lambda: manager.card.rows[0].title.text() == TINY.label)
+
+    connections = shown(desk, ConnectionsSection)
+    desk.click("Edit Test server", connections)
+    dialog = desk.dialog()
+    dialog.name.setText("R&D")
+    dialog.save.click()
+    desk.wait(lambda: "R&D" in desk.labels(connections) and len(desk.dialogs()) == 1)
+    assert models.default() == desk.prepared
+    desk.click("Remove R&D", connections)
+    desk.click("Remove", desk.dialog())
+    desk.wait(lambda: not models.connections.all())
