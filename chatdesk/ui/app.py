@@ -67,7 +67,7 @@ def run_window(paths: list[Path]) -> int:
     window.locked.connect(lambda: QTimer.singleShot(_AFTER_LOCK_MS, collector, collector.collect_everything))
     instance.called.connect(window.come_forward)
     app.file_opened.connect(window.open_files)
-    app.commitDataRequest.connect(lambda _: window.desk and window.desk.workspace.drafts.flush())
+    app.commitDataRequest.connect(window.save_drafts)
     window.show()
     try:
         return _run_until_signalled(app, window.quit_without_asking)

@@ -26,6 +26,7 @@ from chatdesk.ui.pane.chat_pane import ChatPane
 from chatdesk.ui.panels import Panels
 from chatdesk.ui.registries import Action, FileHandler
 from chatdesk.ui.settings import WindowSettings
+from chatdesk.ui.sidebar.sidebar import Sidebar
 from chatdesk.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class Desk(QWidget):
         last_chat = LastChat(vault, workspace.bridge, workspace.drafts, navigator)
         self.pane = ChatPane(workspace)
         workspace.transcript = self.pane.transcript
-        self.panels = Panels(theme, settings, self._build_sidebar, self.pane, self._build_preview)
+        self.panels = Panels(theme, settings, partial(Sidebar, workspace), self.pane, self._build_preview)
         column(self.panels, on=self)
         self.commands = Commands(self, workspace.actions, workspace.chat_actions, lambda: navigator.card)
         workspace.actions.add(*window_actions, *desk_actions(self))
@@ -169,18 +170,9 @@ class Desk(QWidget):
     def _forget_settings(self) -> None:
         self._settings_dialog = None
 
-    def _build_sidebar(self) -> QWidget:
-        try:  # TEMPORARY
-            from chatdesk.ui.sidebar.sidebar import Sidebar
-        except ModuleNotFoundError:
-            return QWidget()
-        return Sidebar(self.workspace)
-
     def _build_preview(self) -> QWidget:
-        try:  # TEMPORARY
-            from chatdesk.ui.preview.panel import PreviewPanel
-        except ModuleNotFoundError:
-            return QWidget()
+        from chatdesk.ui.preview.panel import PreviewPanel
+
         return PreviewPanel(self.workspace)
 
 

@@ -98,7 +98,7 @@ def desk_actions(desk: Desk) -> list[Action]:
             checked=lambda: panels.is_shown(panels.preview),
             order=101,
         ),
-        Action("view.composer", translate("Window", "Go to the message box"), navigator.compose, keys=("Ctrl+L",)),
+        Action("view.composer", translate("Window", "Go to the message box"), navigator.compose),
         Action("view.next_pane", translate("Window", "Go to the next pane"), desk.focus_next_pane, keys=("F6",)),
         Action(
             "help.palette",

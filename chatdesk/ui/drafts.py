@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -91,7 +92,7 @@ class Drafts(QObject):
             saved = self._vault.submit(partial(_save, chat_id, self.get(chat_id)))
             self._bridge.watch(saved, self._on_saved, partial(self._on_not_saved, chat_id))
 
-    def _on_marks(self, chat_ids: set[str]) -> None:
+    def _on_marks(self, chat_ids: Iterable[str]) -> None:
         for chat_id in chat_ids:
             if chat_id not in self._known:
                 self._marked.add(chat_id)

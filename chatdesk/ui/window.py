@@ -63,15 +63,7 @@ class MainWindow(QMainWindow):
     def show_gate(self, *, locked: bool = False) -> None:
         from chatdesk.ui.commands import Commands
         from chatdesk.ui.registries import Action, Registry
-
-        try:  # TEMPORARY
-            from chatdesk.ui.security.gate import Gate
-        except ModuleNotFoundError:
-            from chatdesk.ui.kit.bridge import Bridge
-            from chatdesk.vault.opening import open_vault
-
-            Bridge(self).run(lambda: open_vault(self._folders, hold_failed_writes=True), self.show_desk, print)
-            return
+        from chatdesk.ui.security.gate import Gate
         from chatdesk.ui.window_actions import window_actions
 
         gate = Gate(self._folders, self._theme, locked)
@@ -117,6 +109,10 @@ class MainWindow(QMainWindow):
             self._leaving.quit(ask=False)
         else:
             self.close()
+
+    def save_drafts(self) -> None:
+        if self.desk:
+            self.desk.workspace.drafts.flush()
 
     def shut_vault(self) -> None:
         """For when the event loop has ended without the window closing. It blocks."""

@@ -20,13 +20,13 @@ def attachment_from_file(path: Path) -> Attachment:
     try:
         attachment = attachment_from_bytes(path.name, content)
     except UnknownFileError:
-        image = _decode(content)
+        image = decode(content)
         if image.isNull():
             raise
         return attachment_from_image(path.name, image)
     if not attachment.part.is_image:
         return attachment
-    image = _decode(content)
+    image = decode(content)
     if len(content) <= _MOST_BYTES and 0 < max(image.width(), image.height()) <= _LONGEST_SIDE:
         return attachment
     return attachment_from_image(path.name, image, lossless=attachment.part.media_type != "image/jpeg")
@@ -48,7 +48,7 @@ def attachment_from_image(name: str, image: QImage, *, lossless: bool = True) ->
 
 
 def square_thumbnail(content: bytes, side: int) -> QImage:
-    image = _decode(content)
+    image = decode(content)
     if image.isNull():
         return image
     crop = min(image.width(), image.height())
@@ -56,7 +56,7 @@ def square_thumbnail(content: bytes, side: int) -> QImage:
     return image.copy(middle).scaled(side, side, Qt.AspectRatioMode.IgnoreAspectRatio, _SMOOTH)
 
 
-def _decode(content: bytes) -> QImage:
+def decode(content: bytes) -> QImage:
     buffer = QBuffer()
     buffer.setData(QByteArray(content))
     reader = QImageReader(buffer)

@@ -75,6 +75,7 @@ class Palette(Surface):
         top = row(IconLabel(theme, "search"), self.query, margins=(8, 0, 0, 0))
         column(top, divider(), self.results, self._nothing, spacing=6, margins=7, on=self)
         self.setFocusProxy(self.query)
+        self.cast_shadow()
         width, height = min(theme.px(520), parent.width() - 32), min(theme.px(400), parent.height() - 80)
         self.setGeometry((parent.width() - width) // 2, 48, width, height)
         self.query.textChanged.connect(self._filter)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QDialog, QListWidget, QStackedWidget, QWidget
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QDialog, QListWidget, QSlider, QStackedWidget, QWidget
 
 from chatdesk.ui.kit.buttons import Button
 from chatdesk.ui.kit.labels import Label, divider
@@ -43,6 +43,7 @@ class SettingsDialog(QDialog):
         footer = row(None, self._close_button, margins=(16, 10, 16, 10))
         row(self.page_list, column(self._pages, divider(), footer, spacing=0), spacing=0, on=self)
         self.resize(QSize(theme.px(820), theme.px(640)).boundedTo(self.screen().availableSize() * 0.9))
+        self.page_list.setFocus()
         theme.changed.connect(self._restyle)
         self._restyle()
 
@@ -51,6 +52,13 @@ class SettingsDialog(QDialog):
         self.show()
         self.raise_()
         self.activateWindow()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The wheel scrolls the page, rather than changing whichever setting passes under the pointer."""
+        if event.type() == QEvent.Type.Wheel:
+            event.ignore()
+            return True
+        return False
 
     def _show_page(self, place: int) -> None:
         name = self._names[place]
@@ -69,6 +77,10 @@ class SettingsDialog(QDialog):
             heading = [Label(section.title, "strong", wrap=True)] if section.title else []
             layout.addLayout(column(*heading, section.build(), spacing=10))
         layout.addStretch(1)
+        for control in page.findChildren(QWidget):
+            if isinstance(control, QComboBox | QAbstractSpinBox | QSlider):
+                control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+                control.installEventFilter(self)
         return page
 
     def _restyle(self) -> None:

@@ -37,11 +37,12 @@ class ShortcutSheet(Dialog):
         self.groups = {
             self.tr("Writing"): writing + in_menus("edit"),
             self.tr("Chats"): in_menus("chat") + chats,
-            self.tr("Window"): in_menus("file", "view", "", "help"),
+            self.tr("Window"): in_menus("file", "view", "help"),
+            self.tr("Moving around"): in_menus(""),
         }
-        first, second, third = (_group(title, lines) for title, lines in self.groups.items())
-        sheet = QWidget()
-        both = row(column(first, 14, second, None), column(third, None), spacing=40, margins=(0, 0, 8, 0), on=sheet)
+        first, second, third, fourth = (_group(title, lines) for title, lines in self.groups.items())
+        sheet, left, right = QWidget(), column(first, 12, second, 12, fourth, None), column(third, None)
+        both = row(left, right, spacing=40, margins=(0, 0, 8, 0), on=sheet)
         both.setStretch(0, 1)
         both.setStretch(1, 1)
         area = scrolling(sheet)

@@ -22,6 +22,7 @@ class Colours:
     accent_hover: str
     accent_soft: str  # Behind an informative banner.
     on_accent: str
+    ring: str  # The focus ring of a control that is filled with the accent.
     selection: str  # Behind selected text.
     highlight: str  # Behind a search match.
     danger: str
@@ -47,6 +48,7 @@ LIGHT = Colours(
     accent_hover="#194ea9",
     accent_soft="#eaf1fd",
     on_accent="#ffffff",
+    ring="#0a2454",
     selection="#c5dafc",
     highlight="#ffe79a",
     danger="#b9281f",
@@ -72,6 +74,7 @@ DARK = Colours(
     accent_hover="#9dc2ff",
     accent_soft="#1f2a3e",
     on_accent="#10131a",
+    ring="#ffffff",
     selection="#2f4c7d",
     highlight="#66520f",
     danger="#ff8f87",

@@ -3,14 +3,15 @@
 import html
 
 from PySide6.QtCore import QEvent, QLocale, QSize, Qt
-from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy, QStyle, QStylePainter, QToolTip, QWidget
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QGraphicsDropShadowEffect, QLabel, QSizePolicy, QStyle, QToolTip, QWidget
 
 from chatdesk.ui.kit.theme import Theme
 
 _LONGEST_TOOLTIP = 1000
 _LONGEST_UNWRAPPED_TOOLTIP = 60
 _LONGEST_MENU_ITEM = 60
+_SHADOW = QColor(0, 0, 0, 70)
 
 
 def plain_tooltip(text: str) -> str:
@@ -73,10 +74,9 @@ class ElidedLabel(Label):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         place = QStyle.visualAlignment(self.layoutDirection(), self.alignment())
-        with QStylePainter(self) as painter:
-            painter.drawItemText(
-                self.contentsRect(), place.value, self.palette(), self.isEnabled(), self._shown(), self.foregroundRole()
-            )
+        with QPainter(self) as painter:
+            painter.setPen(self.palette().color(self.foregroundRole()))
+            painter.drawText(self.contentsRect(), place.value, self._shown())
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip and not self.toolTip() and self._shown() != self._line():
@@ -115,6 +115,10 @@ class Surface(QFrame):
     def __init__(self, surface: str, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setProperty("surface", surface)
+
+    def cast_shadow(self) -> None:
+        """For what floats over the page."""
+        self.setGraphicsEffect(QGraphicsDropShadowEffect(self, blurRadius=28, xOffset=0, yOffset=6, color=_SHADOW))
 
 
 def divider() -> QFrame:

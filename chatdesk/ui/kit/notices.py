@@ -11,7 +11,7 @@ from chatdesk.ui.kit.bridge import error_text
 from chatdesk.ui.kit.buttons import Button, IconButton
 from chatdesk.ui.kit.labels import IconLabel, Label, Surface, shorten
 from chatdesk.ui.kit.layout import column, row
-from chatdesk.ui.kit.theme import Theme
+from chatdesk.ui.kit.theme import GUTTER, Theme
 
 Choice: TypeAlias = tuple[str, Callable[[], object]]  # A button's text and what it does.
 
@@ -57,10 +57,11 @@ class Toast(Surface):
         self.act: Callable[[], object] | None = None
         self.label = Label()
         self.label.setContentsMargins(0, 6, 8, 6)
-        self.button = Button("", self.choose, "link")
+        self.button = Button(self.tr("Undo"), self.choose, "link")
         row(self.label, self.button, margins=(16, 5, 8, 5), on=self)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._expire)
+        self.cast_shadow()
         self.float_over(parent)
 
     def float_over(self, widget: QWidget) -> None:
@@ -71,7 +72,8 @@ class Toast(Surface):
 
     def present(self, text: str, choice: Choice | None) -> None:
         self.label.setText(shorten(text, _LONGEST_NOTICE))
-        self.button.set_text(choice[0] if choice else "")
+        if choice:
+            self.button.set_text(choice[0])
         self.button.setVisible(choice is not None)
         self.act = choice[1] if choice else None
         self._place()
@@ -117,7 +119,7 @@ class Notices(QWidget):
         self.banners: dict[str, Banner] = {}
         self.toast_widget = Toast(theme, page)
         self.last_undo: Callable[[], object] | None = None
-        self._stack = column(spacing=6, margins=(16, 0, 16, 6), on=self)
+        self._stack = column(spacing=6, margins=(GUTTER, 8, GUTTER, 4), on=self)
         self.hide()
 
     def toast(self, text: str, *, undo: Callable[[], object] | None = None, choice: Choice | None = None) -> None:

@@ -11,7 +11,7 @@ from chatdesk.session.library import DEFAULT_MODEL, Notebook
 from chatdesk.ui.composer.sending import Sending
 from chatdesk.ui.kit.bridge import error_text
 from chatdesk.ui.kit.buttons import Button
-from chatdesk.ui.kit.labels import Surface, shorten
+from chatdesk.ui.kit.labels import Surface, divider, shorten
 from chatdesk.ui.kit.layout import EmptyState, column
 from chatdesk.ui.menus import add_items, add_message_actions, chat_menu, new_menu
 from chatdesk.ui.pane.centred import Centred
@@ -46,7 +46,8 @@ class ChatPane(Surface):
         self._pages.addWidget(self.transcript)
         self._pages.addWidget(self.placeholder)
         self._writing = Centred(theme, self.composer, bottom=16)
-        column(self.header, workspace.notices, self._pages, self._writing, spacing=0, on=self).setStretch(2, 1)
+        pieces = self.header, divider(), workspace.notices, self._pages, self._writing
+        column(*pieces, spacing=0, on=self).setStretch(3, 1)
         workspace.notices.toast_widget.float_over(self)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self.setFocusProxy(self.composer)

@@ -26,8 +26,10 @@ def editor(qtbot, theme, settings):
 
 @pytest.mark.parametrize(
     ("enter_sends", "modifier", "sends"),
-    [(True, NONE, True), (True, KEYPAD, True), (True, SHIFT, False), (True, CONTROL, True)]
-    + [(False, NONE, False), (False, SHIFT, True), (False, CONTROL, True)],
+    [
+        *[(True, NONE, True), (True, KEYPAD, True), (True, SHIFT, False), (True, CONTROL, True)],
+        *[(False, NONE, False), (False, SHIFT, True), (False, CONTROL, True)],
+    ],
 )
 def test_enter_sends_or_breaks_the_line(editor, settings, enter_sends, modifier, sends):
     settings.set(ENTER_SENDS, enter_sends)
