@@ -12,8 +12,8 @@ from chatdesk.session.events import TEXT, Message, Part, Summary
 TOKENIZER = "ascii"  # Splits at ASCII spaces and signs, and nowhere else.
 
 # Tokens that are not words of a message begin with one of these signs, which no word can hold.
-TITLE, MODEL, ROLE, PERIOD, ERA, _SIGN = "¶", "®", "©", "°", "±", "§"
-PERIODS, PERIODS_IN_ERA = 1024, 32
+TITLE, MODEL, ROLE, _PERIOD, _ERA, _SIGN = "¶", "®", "©", "°", "±", "§"
+PERIODS, _PERIODS_IN_ERA = 1024, 32
 _FIRST_PERIOD, _PERIOD_SECONDS = 1_577_836_800, 16 * 86_400  # From 2020 to 2064. The two ends take what lies beyond.
 
 _PIECE = 1 << 16  # Characters folded in one go, so that a huge attachment lets other threads run.
@@ -73,6 +73,10 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else text.translate(_FOLDED)
 
 
+def fold_each(text: str) -> Iterator[str]:
+    return map(_FOLDED.__getitem__, map(ord, text))
+
+
 def words_in(folded: str) -> list[str]:
     return folded.translate(_SPACED).split()
 
@@ -85,6 +89,13 @@ def signs_in(folded: str) -> list[str]:
 
 def period_of(at: float) -> int:
     return int(min(max(0.0, (at - _FIRST_PERIOD) / _PERIOD_SECONDS), PERIODS - 1))
+
+
+def tokens_of_periods(first: int, last: int) -> list[str]:
+    """Few tokens, of which every event in those periods has one."""
+    eras = range(-(-first // _PERIODS_IN_ERA), (last + 1) // _PERIODS_IN_ERA)
+    loose = [period for period in range(first, last + 1) if period // _PERIODS_IN_ERA not in eras]
+    return [f"{_ERA}{era}" for era in eras] + [f"{_PERIOD}{period}" for period in loose]
 
 
 def parts_of(event: Message | Summary) -> tuple[Part, ...]:
@@ -106,7 +117,7 @@ def of_event(event: Message | Summary) -> str:
     period = period_of(event.at)
     tokens = [folded[start : start + _PIECE].translate(_SPACED) for start in range(0, len(folded), _PIECE)]
     signs = {sign for start in range(0, len(folded), _PIECE) for sign in signs_in(folded[start : start + _PIECE + 1])}
-    facts = [f"{PERIOD}{period}", f"{ERA}{period // PERIODS_IN_ERA}", *_marked(MODEL, event.model)]
+    facts = [f"{_PERIOD}{period}", f"{_ERA}{period // _PERIODS_IN_ERA}", *_marked(MODEL, event.model)]
     if isinstance(event, Message):
         facts += _marked(ROLE, event.role)
     return " ".join(["".join(tokens), *signs, *facts])

@@ -1,0 +1,62 @@
+"""chatdesk search"""
+
+import sys
+
+import click
+
+from chatdesk.cli.opening import opened_vault
+from chatdesk.cli.output import note, print_json, print_text
+from chatdesk.vault.errors import NoVaultError
+from chatdesk.vault.index.indexer import Freshness
+from chatdesk.vault.search.results import Found, Results
+from chatdesk.vault.search.searching import search
+
+_CHATS_ON_A_TERMINAL, _HITS_ON_A_TERMINAL = 20, 3
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("words", nargs=-1, required=True, metavar="QUERY")
+@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Show at most N chats.")
+def command(words: tuple[str, ...], as_json: bool, limit: int | None) -> None:
+    """Search titles and every message.
+
+    Case and accents do not matter, and a word also finds those that begin with it. Put a "phrase in quotes".
+    Narrow the search with tag:NAME, in:NOTEBOOK, model:NAME, from:me, from:model, before:DATE and after:DATE.
+    """
+    brief = limit is None and not as_json and sys.stdout.isatty()
+    chats, hits = (_CHATS_ON_A_TERMINAL, _HITS_ON_A_TERMINAL) if brief else (limit, None)
+    interrupted = False
+    try:
+        with opened_vault() as service:
+            found = service.query(
+                lambda index: search(
+                    index,
+                    service.library,
+                    " ".join(words),
+                    chats=chats,
+                    hits_per_chat=hits,
+                    is_stale=lambda: interrupted,
+                ),
+                Freshness.TEXT,
+            )
+            try:
+                results = found.result()
+            finally:
+                interrupted = True  # Or closing the vault after Ctrl+C would wait for the search.
+    except NoVaultError:
+        results = Results([])
+    if results.hint:
+        note(results.hint)
+    if as_json:
+        print_json([line._asdict() for line in results.lines()])
+    elif results.chats:
+        print_text("\n".join(map(_as_text, results.chats)))
+    elif sys.stderr.isatty():
+        note("Nothing was found.")
+    if brief and (results.has_more or any(chat.has_more for chat in results.chats)):
+        note("There is more. Add --limit N to see every match in N chats.")
+
+
+def _as_text(chat: Found) -> str:
+    return "\n".join([f"{chat.card.id}  {chat.card.title}", *(f"    {hit.snippet.text}" for hit in chat.hits)])

@@ -1,0 +1,1 @@
+"""Finding chats and messages in the index."""
