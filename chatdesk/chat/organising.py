@@ -1,0 +1,106 @@
+"""Pinning, tagging, moving and deleting any number of chats, and the trash's rule."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+from chatdesk.errors import InvalidInputError, NotFoundError
+from chatdesk.session.card import Card
+from chatdesk.session.progress import Progress, Steps
+from chatdesk.session.registers import Field
+from chatdesk.session.text import mend
+from chatdesk.session.titles import one_line
+from chatdesk.vault.errors import DamagedError, SaveError
+
+if TYPE_CHECKING:
+    from chatdesk.vault.store import Store
+
+T = TypeVar("T")
+Change: TypeAlias = Callable[["Store", str], object]  # Does something to the chat with an id. Harmless to repeat.
+
+TRASH_DAYS = 30
+MAX_TAG_LENGTH = 60
+_DAY = 86_400
+_SLICE_SECONDS = 0.01  # The longest that saving a message waits behind a change to many chats.
+_PURGED_TOGETHER = 10  # They share one flush of their tombstones.
+
+
+def change_each(store: Store, session_ids: Sequence[str], change: Change) -> Steps[list[str]]:
+    """Returns the ids of the chats whose files cannot be read. Those that are gone meanwhile are passed over."""
+    unreadable = []
+    deadline = time.monotonic() + _SLICE_SECONDS
+    for done, session_id in enumerate(session_ids):
+        if time.monotonic() > deadline:
+            yield Progress(done, len(session_ids))
+            deadline = time.monotonic() + _SLICE_SECONDS
+        try:
+            change(store, session_id)
+        except NotFoundError:
+            continue
+        except DamagedError:
+            unreadable.append(session_id)
+        except SaveError as error:
+            if not error.held:
+                raise
+    return unreadable
+
+
+def assigning(field: Field[T], value: T) -> Change:
+    edits = [field.to(value)]
+    return lambda store, session_id: store.sessions.commit_with(
+        session_id, lambda session: [] if session.get(field) == value else edits
+    )
+
+
+def trash(store: Store, session_id: str) -> None:
+    store.sessions.trash(session_id)
+
+
+def restore(store: Store, session_id: str) -> None:
+    store.sessions.restore(session_id)
+
+
+def days_left(trashed_at: float, now: float) -> int:
+    """Until a chat is deleted for good. 0 when it is due."""
+    return math.ceil(min(max(0.0, TRASH_DAYS - (now - trashed_at) / _DAY), TRASH_DAYS))
+
+
+def expired(cards: Iterable[Card], now: float) -> list[str]:
+    return [card.id for card in cards if card.trashed_at is not None and not days_left(card.trashed_at, now)]
+
+
+def purge(store: Store, session_ids: Sequence[str], *, expired_at: float | None = None) -> Steps[int]:
+    """Delete for good those that are still in the trash, or cannot be read at all. Returns how many went.
+
+    With `expired_at`, only those whose days were up at that time. Each chat is checked as its turn comes, since
+    a list may be stale: the chat may have been restored, or written to on another computer.
+    """
+    purged = 0
+    for start in range(0, len(session_ids), _PURGED_TOGETHER):
+        yield Progress(start, len(session_ids))
+        with store.medium.lock.held():
+            due = [key for key in session_ids[start : start + _PURGED_TOGETHER] if _is_due(store, key, expired_at)]
+            store.sessions.purge(*due)
+        purged += len(due)
+    return purged
+
+
+def clean_tag(typed: str, known: Iterable[str] = ()) -> str:
+    """A tag that differs from a known one only in case is that one."""
+    tag = one_line(mend(typed)).lstrip("# ")
+    if not 0 < len(tag) <= MAX_TAG_LENGTH:
+        raise InvalidInputError(f"A tag needs between 1 and {MAX_TAG_LENGTH} characters. Type another.")
+    return next((other for other in known if other.casefold() == tag.casefold()), tag)
+
+
+def _is_due(store: Store, session_id: str, expired_at: float | None) -> bool:
+    try:
+        trashed_at = store.sessions.load(session_id).trashed_at
+    except NotFoundError:
+        return False
+    except DamagedError:
+        return expired_at is None
+    return trashed_at is not None and (expired_at is None or not days_left(trashed_at, expired_at))

@@ -1,0 +1,101 @@
+"""chatdesk trash"""
+
+import sys
+import time
+
+import click
+
+from chatdesk.chat import organising
+from chatdesk.cli import terminal
+from chatdesk.cli.opening import opened_vault, run_job
+from chatdesk.cli.output import iso_time, note, print_json, print_text
+from chatdesk.errors import InvalidInputError, NotFoundError
+from chatdesk.session.card import Card
+from chatdesk.vault.errors import DamagedError, NoVaultError
+from chatdesk.vault.index.indexer import Freshness
+from chatdesk.vault.service import VaultService
+
+_ids = click.argument("session_ids", nargs=-1, required=True, metavar="ID...")
+_yes = click.option("--yes", is_flag=True, help="Do not ask first.")
+
+
+@click.group(invoke_without_command=True)
+@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    """List, restore or erase deleted chats.
+
+    On its own it lists them, with the days that each has left, after erasing those whose 30 days are up.
+    """
+    if context.invoked_subcommand:
+        return
+    now = time.time()
+    try:
+        with opened_vault() as service:
+            if due := organising.expired(_trashed(service), now):
+                run_job(service, lambda store: organising.purge(store, due, expired_at=now), "Erasing")
+            cards = _trashed(service)
+    except NoVaultError:
+        cards = []
+    rows = [(card, card.trashed_at or now, organising.days_left(card.trashed_at or now, now)) for card in cards]
+    if as_json:
+        print_json([{"id": c.id, "title": c.title, "trashed_at": iso_time(at), "days_left": n} for c, at, n in rows])
+    elif rows:
+        print_text("\n".join(f"{card.id}  {days:>2} d  {card.title}" for card, _, days in rows))
+    elif sys.stderr.isatty():
+        note("The trash is empty.")
+
+
+@command.command()
+@_ids
+def restore(session_ids: tuple[str, ...]) -> None:
+    """Put chats back in the list."""
+    with opened_vault() as service:
+        ids = _checked(service, session_ids)
+        if unreadable := run_job(service, lambda store: organising.change_each(store, ids, organising.restore)):
+            raise DamagedError(f"The files of {unreadable[0]!r} are missing. Put them back, or restore a backup.")
+    note(f"Restored {_count(len(ids))}.")
+
+
+@command.command()
+@_ids
+@_yes
+def delete(session_ids: tuple[str, ...], yes: bool) -> None:
+    """Delete chats in the trash forever."""
+    with opened_vault() as service:
+        _purge(service, _checked(service, session_ids), yes)
+
+
+@command.command()
+@_yes
+def empty(yes: bool) -> None:
+    """Delete every chat in the trash forever."""
+    with opened_vault() as service:
+        _purge(service, [card.id for card in _trashed(service)], yes)
+
+
+def _trashed(service: VaultService) -> list[Card]:
+    cards = service.query(lambda index: index.cards(), Freshness.CARDS).result()
+    return sorted((card for card in cards if card.trashed_at is not None), key=lambda card: -(card.trashed_at or 0))
+
+
+def _checked(service: VaultService, session_ids: tuple[str, ...]) -> list[str]:
+    trashed = {card.id for card in _trashed(service)}
+    for session_id in session_ids:
+        if session_id not in trashed:
+            raise NotFoundError(f"The trash has no chat with the id {session_id[:80]!r}. `chatdesk trash` lists them.")
+    return list(dict.fromkeys(session_ids))
+
+
+def _purge(service: VaultService, ids: list[str], yes: bool) -> None:
+    if ids and not yes:
+        if not terminal.can_ask():
+            raise InvalidInputError(f"This would delete {_count(len(ids))} forever. Add --yes to go ahead.")
+        if not terminal.confirm(f"Delete {_count(len(ids))} forever?"):
+            raise InvalidInputError("Nothing was deleted.")
+    purged = run_job(service, lambda store: organising.purge(store, ids), "Erasing")
+    note(f"Deleted {_count(purged)} forever.")
+
+
+def _count(chats: int) -> str:
+    return "1 chat" if chats == 1 else f"{chats:,} chats"

@@ -1,0 +1,153 @@
+"""Looking at an attachment: a picture, or the text that a model gets from a file."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+from pathlib import Path, PureWindowsPath
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QPlainTextEdit, QStackedLayout, QWidget
+
+from chatdesk.chat.notebooks import token_cost
+from chatdesk.session.events import Part
+from chatdesk.ui.composer.pictures import decode
+from chatdesk.ui.kit.bridge import error_text
+from chatdesk.ui.kit.buttons import Button, IconButton
+from chatdesk.ui.kit.dialogs import choose_save_path
+from chatdesk.ui.kit.labels import ElidedLabel, divider, size_text
+from chatdesk.ui.kit.layout import column, row
+from chatdesk.ui.preview.facts import Paragraph
+from chatdesk.ui.sidebar import wording
+
+if TYPE_CHECKING:
+    from chatdesk.ui.workspace import Workspace
+
+_SHOWN_CHARACTERS = 200_000
+_LONG_LINE = re.compile(r"[^\n]{2000}(?=[^\n])")  # Qt takes many seconds to lay out one unbroken megabyte.
+
+
+class Picture(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.image, self._fitted = QImage(), QImage()
+
+    def show_image(self, image: QImage) -> None:
+        self.image, self._fitted = image, QImage()
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.image.isNull():
+            return
+        size, ratio = self.image.size(), self.devicePixelRatioF()
+        size = size.scaled(size.boundedTo(self.size()), Qt.AspectRatioMode.KeepAspectRatio)
+        if self._fitted.size() != size * ratio:
+            self._fitted = self.image.scaled(size * ratio, mode=Qt.TransformationMode.SmoothTransformation)
+        with QPainter(self) as painter:
+            painter.drawImage(QRectF((self.width() - size.width()) // 2, 0, size.width(), size.height()), self._fitted)
+
+
+class AttachmentView(QWidget):
+    dismissed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._vault, self._bridge, self._theme = workspace.vault, workspace.bridge, workspace.theme
+        self._notices, self._window = workspace.notices, workspace.window
+        self.owner, self.part = "", Part("")
+        self.name, self.about, self.note = ElidedLabel("", "strong"), Paragraph("caption"), Paragraph("muted")
+        self.name.elide = Qt.TextElideMode.ElideMiddle
+        self.close_button = IconButton(self._theme, "close", self.tr("Close attachment"), self.dismissed.emit, size=14)
+        self.picture, self.text = Picture(), QPlainTextEdit(readOnly=True, undoRedoEnabled=False)
+        self.text.setProperty("bare", True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
+        self._content = QStackedLayout()
+        self._content.addWidget(self.text)
+        self._content.addWidget(self.picture)
+        self.copy_button = Button(self.tr("Copy"), self._copy, "quiet")
+        self.save_button = Button(self.tr("Save a copy…"), self._choose_path, "quiet")
+        top = row(self.name, None, self.close_button, margins=(16, 10, 8, 0))
+        body = column(self.about, self.note, self._content, spacing=10, margins=(16, 0, 12, 8))
+        body.setStretch(2, 1)
+        foot = row(self.copy_button, self.save_button, None, spacing=0, margins=(8, 10, 8, 10))
+        column(top, body, divider(), foot, spacing=0, on=self).setStretch(1, 1)
+
+    def show_part(self, owner: str, part: Part) -> None:
+        """An empty part clears it."""
+        self.owner, self.part = owner, part
+        self.name.setText(part.name or self.tr("Attachment"))
+        self.about.show_text(size_text(part.size) if part.size else "")
+        self.picture.show_image(QImage())
+        self.text.setFont(self._theme.font("control" if part.media_type == "application/pdf" else "code"))
+        self.text.setPlainText(_LONG_LINE.sub("\\g<0>\n", part.text[:_SHOWN_CHARACTERS]))
+        for view in (self.text, self.picture):
+            view.setAccessibleName(self.name.text())
+        self._content.setCurrentWidget(self.picture if part.is_image else self.text)
+        self.copy_button.setEnabled(bool(part.text))
+        self.save_button.setEnabled(bool(part.blob or part.text))
+        self.note.show_text(self._note_on(part))
+        if part.is_image and part.blob:
+            self._bridge.run(
+                partial(self._read_picture, owner, part),
+                partial(self._on_picture, part),
+                partial(self._on_error, part),
+                owner=self,
+            )
+        elif part.text:
+            self._bridge.run(partial(token_cost, part), partial(self._on_counted, part), owner=self)
+
+    def save_to(self, path: Path) -> None:
+        owner, part = self.owner, self.part
+        done = self.tr("Saved {name}. The copy is not encrypted.").format(name=path.name)
+        self._bridge.run(lambda: path.write_bytes(self._bytes_of(owner, part)), lambda _: self._notices.toast(done))
+
+    def _note_on(self, part: Part) -> str:
+        if not part.blob and not part.text:
+            return self.tr("Only this file's name is known. It was not in the export that the chat came from.")
+        if len(part.text) > _SHOWN_CHARACTERS:
+            return self.tr("This is the start of a long file. Copy it or save a copy to see it all.")
+        return (
+            "" if part.is_image or part.text else self.tr("This kind of file can't be shown. Save a copy to open it.")
+        )
+
+    def _bytes_of(self, owner: str, part: Part) -> bytes:
+        if not part.blob:
+            return part.text.encode()
+        return self._vault.call(lambda store: store.blobs).get(owner, part.blob)
+
+    def _read_picture(self, owner: str, part: Part) -> QImage:
+        return decode(self._bytes_of(owner, part))
+
+    def _on_picture(self, part: Part, image: QImage) -> None:
+        if part is not self.part:
+            return
+        if image.isNull():
+            self.note.show_text(self.tr("This picture can't be shown. Save a copy to open it."))
+            return
+        self.picture.show_image(image)
+        self.copy_button.setEnabled(True)
+        self._add_fact(f"{image.width()} × {image.height()}")
+
+    def _on_counted(self, part: Part, tokens: int) -> None:
+        if part is self.part:
+            self._add_fact(wording.tokens(tokens))
+
+    def _on_error(self, part: Part, error: BaseException) -> None:
+        if part is self.part:
+            self.note.show_text(error_text(error))
+
+    def _add_fact(self, fact: str) -> None:
+        self.about.show_text(" · ".join(filter(None, [self.about.text(), fact])))
+
+    def _copy(self) -> None:
+        if self.picture.image.isNull():
+            QGuiApplication.clipboard().setText(self.part.text)
+        else:
+            QGuiApplication.clipboard().setImage(self.picture.image)
+        self._notices.toast(self.tr("Copied"))
+
+    def _choose_path(self) -> None:
+        name = PureWindowsPath(self.part.name).name or self.tr("attachment")  # An imported name can be any path.
+        choose_save_path(self._window, self.tr("Save a copy"), name, self.save_to)

@@ -1,0 +1,91 @@
+"""The Overview tab: the open chat's facts, and an outline of its prompts."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QRect, Signal
+from PySide6.QtGui import QPainter, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from chatdesk.session.card import card_of
+from chatdesk.session.events import USER, Message
+from chatdesk.ui.kit.labels import Label
+from chatdesk.ui.kit.layout import column
+from chatdesk.ui.kit.theme import Theme
+from chatdesk.ui.navigator import Navigator
+from chatdesk.ui.preview.facts import Facts, Paragraph
+from chatdesk.ui.sidebar import wording
+from chatdesk.ui.sidebar.rows_view import RowDelegate, RowsView
+
+if TYPE_CHECKING:
+    from chatdesk.vault.service import VaultService
+
+_ROW_HEIGHT = 30
+
+
+class Outline(RowsView[Message]):
+    chosen = Signal(str)
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme, wording.translate("Preview", "Outline"), _ROW_HEIGHT)
+        self.setItemDelegate(_PromptDelegate(self, theme, "page"))
+
+    def text_of(self, row: Message) -> str:
+        return wording.prompt_line(row)
+
+    def tooltip(self, place: int) -> str:
+        return wording.prompt_line(self.rows[place])
+
+    def activate(self, row: Message) -> None:
+        self.chosen.emit(row.id)
+
+
+class _PromptDelegate(RowDelegate[Message]):
+    def paint_row(self, painter: QPainter, box: QRect, place: int, selected: bool) -> None:
+        if selected or place == self.view.hovered:
+            self.fill(painter, box, "selected" if selected else "raised")
+        room = box.adjusted(8, 0, -8, 0)
+        self.write(painter, room, str(place + 1), "caption", "muted")
+        room.setLeft(
+            room.left() + painter.fontMetrics().horizontalAdvance(str(len(self.view.rows))) + self.theme.px(10)
+        )
+        self.write(painter, room, self.view.text_of(self.view.rows[place]))
+
+
+class Overview(QWidget):
+    def __init__(self, vault: VaultService, navigator: Navigator, theme: Theme) -> None:
+        super().__init__()
+        self._vault, self._navigator = vault, navigator
+        self._chat_id = ""
+        self.facts, self.note = Facts(), Paragraph("muted")
+        self.heading, self.outline = Label(self.tr("Outline"), "section"), Outline(theme)
+        self.outline.chosen.connect(lambda message_id: navigator.open_chat(navigator.chat_id, message_id))
+        top = column(self.facts, self.note, self.heading, spacing=20, margins=(16, 16, 16, 4))
+        column(top, self.outline, spacing=0, margins=(0, 0, 0, 8), on=self).setStretch(1, 1)
+        navigator.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        if not self.isVisible():
+            return
+        navigator, session = self._navigator, self._navigator.session
+        card = navigator.card or (navigator.glance.card if navigator.glance else None)
+        if card is None and session and session.messages:
+            card = card_of(session)
+        if card:
+            self.facts.show_card(card, self._vault.library)
+        self.facts.setVisible(card is not None)
+        invitation = self.tr("This chat's outline will appear here.\n\nRest the pointer on another chat to preview it.")
+        self.note.show_text(invitation if session and card is None else "")
+        prompts = [message for message in session.messages if message.role == USER] if session else []
+        self.heading.setVisible(bool(prompts))
+        if prompts != self.outline.rows:
+            scrolled = self.outline.verticalScrollBar().value() if navigator.chat_id == self._chat_id else 0
+            self.outline.list.set_rows(prompts)
+            self.outline.updateGeometries()
+            self.outline.verticalScrollBar().setValue(scrolled)
+        self._chat_id = navigator.chat_id
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.refresh()

@@ -1,0 +1,172 @@
+"""The preview panel, and the rules for which of its three pages shows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QStackedLayout, QTabWidget, QTextEdit, QWidget
+
+from chatdesk.session.events import ATTACHMENT, Part
+from chatdesk.ui.kit.labels import Surface, menu_text
+from chatdesk.ui.kit.layout import column
+from chatdesk.ui.preview.overview import Overview
+from chatdesk.ui.registries import PreviewTab
+from chatdesk.ui.sidebar.hovering import Linger
+from chatdesk.ui.sidebar.organiser import Organiser
+from chatdesk.vault.notices import Indexing
+
+if TYPE_CHECKING:
+    from chatdesk.ui.preview.attachment import AttachmentView
+    from chatdesk.ui.preview.other_chat import OtherChat
+    from chatdesk.ui.workspace import Workspace
+
+
+class PreviewPanel(Surface):
+    """It describes the open chat, unless another is being previewed. An attachment stays until it is closed."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("page")
+        self._workspace, self._navigator = workspace, workspace.navigator
+        self._organiser = Organiser.of(workspace)
+        self.setAccessibleName(self.tr("Preview panel"))
+        self.other: OtherChat | None = None
+        self.attachment: AttachmentView | None = None
+        self.overview = Overview(workspace.vault, workspace.navigator, workspace.theme)
+        self.tabs = QTabWidget(documentMode=False, usesScrollButtons=False)
+        self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.tabs.setStyleSheet("QTabWidget::tab-bar { left: 6px; }")
+        self._entries: list[PreviewTab] = []
+        self._own_page = QWidget()
+        column(self.tabs, margins=(0, 12, 0, 0), on=self._own_page)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self._own_page)
+        self._linger = Linger(self, self._return_unless_used)
+
+        self._add_tab(PreviewTab("overview", self.tr("Overview"), lambda: self.overview, order=0))
+        workspace.preview_tabs.watch(self._add_tab)
+        self._build_tab(0)
+        self.tabs.currentChanged.connect(self._build_tab)
+        self._navigator.preview_requested.connect(self._preview)
+        self._navigator.attachment_requested.connect(self._show_attachment)
+        self._navigator.tab_requested.connect(self._show_tab)
+        self._navigator.opened.connect(self.show_open_chat)
+        self._navigator.changed.connect(self._close_erased_attachment)
+        workspace.drafts.changed.connect(self._return_unless_used)
+        self._organiser.catalogue.changed.connect(self._follow_catalogue)
+        workspace.vault_notice.connect(self._on_notice)
+
+    @property
+    def page(self) -> QWidget | None:
+        return self._pages.currentWidget()
+
+    def show_open_chat(self) -> None:
+        had_focus = self._has_focus() and self.page is not self._own_page
+        if self.other:
+            self.other.forget()
+        if self.attachment:
+            self.attachment.show_part("", Part(ATTACHMENT))
+        self._pages.setCurrentWidget(self._own_page)
+        if had_focus:
+            self._navigator.compose()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        if not event.spontaneous():
+            self._end_preview()
+
+    def _add_tab(self, entry: PreviewTab) -> None:
+        place = sum(other.order <= entry.order for other in self._entries)
+        self._entries.insert(place, entry)
+        self.tabs.insertTab(place, QWidget(), menu_text(entry.label))
+
+    def _build_tab(self, place: int) -> None:
+        holder = self.tabs.widget(place)
+        if holder and holder.layout() is None:
+            column(self._entries[place].build(), on=holder)
+
+    def _show_tab(self, tab_id: str) -> None:
+        for place, entry in enumerate(self._entries):
+            if entry.id == tab_id:
+                self.show_open_chat()
+                self.tabs.setCurrentIndex(place)
+
+    def _show_attachment(self, owner: str, part: Part) -> None:
+        if self.attachment is None:
+            from chatdesk.ui.preview.attachment import AttachmentView
+
+            self.attachment = AttachmentView(self._workspace)
+            self.attachment.dismissed.connect(self.show_open_chat)
+            self._pages.addWidget(self.attachment)
+        self._end_preview()
+        self.attachment.show_part(owner, part)
+        self._pages.setCurrentWidget(self.attachment)
+
+    def _close_erased_attachment(self) -> None:
+        """A draft's attachment is in no message either, so only an erasure closes it."""
+        session, view = self._navigator.session, self.attachment
+        if session and view and self.page is view and view.owner == session.id:
+            messages = session.tree.by_id.values()
+            known = [*self._workspace.drafts.get(session.id).attachments, *(p for m in messages for p in m.parts)]
+            if view.part not in known and any(message.erased for message in messages):
+                self.show_open_chat()
+
+    def _preview(self, chat_id: str) -> None:
+        card = self._organiser.catalogue.cards.get(chat_id)
+        self._linger.cancel()
+        if card is None or chat_id == self._navigator.chat_id:
+            self._return_unless_used()
+        elif self.isVisible() and self.width() > 0 and self.page is not self.attachment and not self._is_editing():
+            other = self._other_chat()
+            if card != other.card:
+                other.show_card(card)
+
+    def _other_chat(self) -> OtherChat:
+        if self.other is None:
+            from chatdesk.ui.preview.other_chat import OtherChat
+
+            other = self.other = OtherChat(self._workspace, self._organiser)
+            other.dismissed.connect(self.show_open_chat)
+            other.loaded.connect(self._on_other_loaded)
+            self._pages.addWidget(other)
+        return self.other
+
+    def _on_other_loaded(self) -> None:
+        if self.other and not self._is_editing():
+            self._pages.setCurrentWidget(self.other)
+        else:
+            self._end_preview()
+
+    def _return_unless_used(self) -> None:
+        if not (
+            self.underMouse() or QApplication.activeModalWidget() or (self.page is self.other and self._has_focus())
+        ):
+            self._end_preview()
+
+    def _end_preview(self) -> None:
+        if self.other and self.other.card and self.page is not self.attachment:
+            self.show_open_chat()
+
+    def _follow_catalogue(self) -> None:
+        self.overview.refresh()
+        if self.other and (shown := self.other.card):
+            card = self._organiser.catalogue.cards.get(shown.id)
+            if card is None or (card.trashed_at is None) != (shown.trashed_at is None):
+                self._end_preview()
+            elif card != shown:
+                self.other.show_card(card)
+
+    def _on_notice(self, notice: object) -> None:
+        if isinstance(notice, Indexing) and self.other and self.other.awaits_index and self.other.card:
+            self.other.show_card(self.other.card)
+
+    def _has_focus(self) -> bool:
+        focus = self.window().focusWidget()
+        return focus is not None and self.isAncestorOf(focus)
+
+    def _is_editing(self) -> bool:
+        focus = self.window().focusWidget()
+        return (
+            isinstance(focus, QLineEdit | QTextEdit | QPlainTextEdit) and not focus.isReadOnly() and self._has_focus()
+        )

@@ -1,0 +1,1 @@
+"""The list of chats, notebooks, the trash and search."""

@@ -1,0 +1,121 @@
+"""Painting the rows of the list of chats."""
+
+from __future__ import annotations
+
+import time
+from bisect import bisect_right
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from chatdesk.chat.organising import days_left
+from chatdesk.session.card import Card
+from chatdesk.ui.kit.theme import Theme
+from chatdesk.ui.sidebar import wording
+from chatdesk.ui.sidebar.marks import Marks
+from chatdesk.ui.sidebar.rows import Heading, NotebookRow, Row
+from chatdesk.ui.sidebar.rows_view import RowDelegate
+
+if TYPE_CHECKING:
+    from chatdesk.ui.sidebar.chat_list import ChatList
+
+_SIZE_STEPS = (10_000, 100_000, 1_000_000)  # Bytes at which a chat gets its second, third and fourth sheet.
+_PADDING, _INDENT, _BUTTON = 10, 24, 26
+
+
+def sheets_for(size: int) -> int:
+    return 1 + bisect_right(_SIZE_STEPS, size)
+
+
+class ChatDelegate(RowDelegate[Row]):
+    def __init__(self, view: ChatList, theme: Theme, marks: Marks) -> None:
+        super().__init__(view, theme, "sidebar")
+        self._list, self._marks = view, marks
+
+    def button_of(self, box: QRect, place_from_right: int = 0) -> QRect:
+        side = self.theme.px(_BUTTON)
+        left = box.right() - self.theme.px(2) - side * (place_from_right + 1)
+        return QRect(left, box.top() + (box.height() - side) // 2, side, side)
+
+    def paint_row(self, painter: QPainter, box: QRect, place: int, selected: bool) -> None:
+        row, view = self._list.rows[place], self._list
+        room = box.adjusted(self.theme.px(_PADDING), 0, -self.theme.px(_PADDING), 0)
+        hovered = place == view.hovered and not view.dragging.is_active
+        if isinstance(row, Heading):
+            self._paint_heading(painter, box, room, row)
+        elif isinstance(row, NotebookRow):
+            self._paint_notebook(painter, box, room, row, hovered)
+        else:
+            if selected and view.has_many_selected:
+                self.fill(painter, box, "selection")
+            elif row.id == view.open_id:
+                self.fill(painter, box, "selected")
+            elif hovered or row.id == view.menu_key:
+                self.fill(painter, box, "raised")
+            self._paint_chat(painter, box, room, row, hovered)
+        if place == view.dragging.target_place:
+            self.outline(painter, box)
+
+    def _paint_heading(self, painter: QPainter, box: QRect, room: QRect, row: Heading) -> None:
+        drop = self.theme.px(4)  # Nearer to its own rows than to those above.
+        self.write(painter, room.adjusted(0, 2 * drop, 0, 0), row.text, "caption", "muted")
+        if row.kind == "notebooks":
+            self.draw_icon(painter, self.button_of(box).translated(0, drop), "plus", size=14)
+
+    def _paint_notebook(self, painter: QPainter, box: QRect, room: QRect, row: NotebookRow, hovered: bool) -> None:
+        icon = QRect(room.left(), room.top(), self.theme.px(16), room.height())
+        room.setLeft(room.left() + self.theme.px(_INDENT))
+        if hovered:
+            self.fill(painter, box, "raised")
+            self.draw_icon(painter, icon, "chevron-down" if row.is_open else "chevron-right")
+            self.draw_icon(painter, self.button_of(box), "more", "text")
+            self.draw_icon(painter, self.button_of(box, 1), "new-chat", "text")
+            room.setRight(self.button_of(box, 1).left())
+        else:
+            self.draw_icon(painter, icon, "notebook")
+            self.write_last(painter, room, wording.number(len(row.cards)))
+        if not row.is_open and (self._marks.replying or self._marks.unread):
+            self._paint_activity(painter, room, {card.id for card in row.cards})
+        self.write(painter, room, row.notebook.name)
+
+    def _paint_chat(self, painter: QPainter, box: QRect, room: QRect, card: Card, hovered: bool) -> None:
+        theme = self.theme
+        if self._list.is_nested(card):
+            room.setLeft(room.left() + theme.px(_INDENT))
+        if card.trashed_at is not None and not hovered:
+            self.write_last(painter, room, wording.days(days_left(card.trashed_at, time.time())))
+        elif hovered:
+            self.draw_icon(painter, self.button_of(box), "more", "text")
+            self.take_last(room, theme.px(14))
+        else:
+            self._paint_size(painter, self.take_last(room, theme.px(14)), card.size)
+        self._paint_activity(painter, room, {card.id})
+        if self._marks.has_draft(card.id) and card.id != self._list.open_id:
+            self.draw_icon(painter, self.take_last(room, theme.px(13)), "edit", size=13)
+        if card.incomplete:
+            self.draw_icon(painter, self.take_last(room, theme.px(13)), "warning", "warning", 13)
+        self.write(painter, room, card.title, "strong" if card.id in self._marks.unread else "control")
+
+    def _paint_size(self, painter: QPainter, box: QRect, size: int) -> None:
+        """A pile of one to four sheets, so that the shape tells the size."""
+        unit, sheets = self.theme.px(100) / 100, sheets_for(size)
+        top = round(box.center().y() + 1 - (3 * sheets - 2) * unit / 2)
+        for sheet in range(sheets):
+            line = QRectF(box.right() + 1 - 10 * unit, top + round(3 * unit) * sheet, 8 * unit, unit)
+            painter.fillRect(line, self.theme.colour("outline"))
+
+    def _paint_activity(self, painter: QPainter, room: QRect, chat_ids: set[str]) -> None:
+        """Three dots for a reply in progress, and one larger dot for an unread one."""
+        unit = self.theme.px(100) / 100
+        if not chat_ids.isdisjoint(self._marks.replying):
+            offsets, radius = (-5, 0, 5), 1.6
+        elif not chat_ids.isdisjoint(self._marks.unread):
+            offsets, radius = (0,), 3.5  # type: ignore[assignment]
+        else:
+            return
+        centre = QRectF(self.take_last(room, self.theme.px(14))).center()
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(self.theme.colour("accent"))
+        for offset in offsets:
+            painter.drawEllipse(centre + QPointF(offset * unit, 0), radius * unit, radius * unit)

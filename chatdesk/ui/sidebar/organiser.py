@@ -1,0 +1,155 @@
+"""What the window does to chats: each change shows at once, says what happened, and can be undone."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject
+
+from chatdesk.chat import organising
+from chatdesk.chat.live import TurnEnded
+from chatdesk.session import fields
+from chatdesk.session.card import Card
+from chatdesk.session.library import Notebook
+from chatdesk.session.titles import one_line
+from chatdesk.ui.kit.dialogs import ask_text, confirm
+from chatdesk.ui.sidebar.catalogue import Catalogue, Expectation
+from chatdesk.ui.sidebar.change_queue import Batch, ChangeQueue
+from chatdesk.ui.sidebar.wording import naming
+
+if TYPE_CHECKING:
+    from chatdesk.ui.workspace import Workspace
+
+
+class Organiser(QObject):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._vault, self._turns = workspace.vault, workspace.turns
+        self._notices, self._window = workspace.notices, workspace.window
+        self.catalogue = Catalogue(workspace.vault, workspace.bridge, self)
+        self.queue = ChangeQueue(workspace.vault, workspace.bridge, self.catalogue, self)
+        self.rename_in_place: Callable[[str], bool] = lambda _: False  # The list sets it. False if it has no such row.
+        workspace.vault_notice.connect(self.catalogue.take_notice)
+        workspace.turn_notice.connect(self._on_turn)
+        workspace.closing.connect(self.queue.flush)
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> Organiser:
+        """The one that the sidebar, the preview and the menus of a workspace share."""
+        return workspace.findChild(cls) or cls(workspace)
+
+    def start_renaming(self, card: Card) -> None:
+        if not self.rename_in_place(card.id):
+            self.ask_for_title(card)
+
+    def ask_for_title(self, card: Card) -> None:
+        ask_text(self._window, self.tr("Rename chat"), self.tr("Rename"), partial(self.rename, card), value=card.title)
+
+    def rename(self, card: Card, typed: str) -> None:
+        title = one_line(typed)
+        if title and title != card.title:
+            self._change([card], lambda store, key: store.sessions.rename(key, title), partial(replace, title=title))
+
+    def pin(self, cards: Sequence[Card], pinned: bool) -> None:
+        self._change(cards, organising.assigning(fields.PINNED, pinned), partial(replace, pinned=pinned))
+
+    def tag(self, cards: Sequence[Card], tag: str, tagged: bool) -> None:
+        def outcome(card: Card) -> Card:
+            return replace(card, tags=tuple(sorted({*card.tags, tag} if tagged else set(card.tags) - {tag})))
+
+        self._change(cards, organising.assigning(fields.TAG.of(tag), tagged), outcome)
+
+    def put_away(self, cards: Sequence[Card], away: bool) -> None:
+        def assign(value: bool) -> None:
+            self._change(moved, organising.assigning(fields.PUT_AWAY, value), partial(replace, put_away=value))
+
+        moved = [card for card in cards if card.put_away != away]
+        assign(away)
+        words = self.tr("Put away {chats}") if away else self.tr("Brought back {chats}")
+        self._notices.toast(words.format(chats=naming(moved)), undo=lambda: assign(not away))
+
+    def move(self, cards: Sequence[Card], notebook: Notebook | None) -> None:
+        def assign(some: Sequence[Card], key: str) -> None:
+            self._change(some, organising.assigning(fields.NOTEBOOK, key), partial(replace, notebook=key))
+
+        def undo() -> None:
+            for key in {card.notebook for card in moved}:
+                assign([card for card in moved if card.notebook == key], key)
+
+        target = notebook.id if notebook else ""
+        if moved := [card for card in cards if card.notebook != target]:
+            assign(moved, target)
+            words = self.tr("Moved {chats} to {notebook}") if notebook else self.tr("Took {chats} out of the notebook")
+            self._notices.toast(words.format(chats=naming(moved), notebook=notebook and notebook.name), undo=undo)
+
+    def trash(self, cards: Sequence[Card]) -> None:
+        self._trash(cards)
+        words = self.tr("Moved {chats} to the trash").format(chats=naming(cards))
+        self._notices.toast(words, undo=lambda: self._restore(cards))
+
+    def restore(self, cards: Sequence[Card]) -> None:
+        self._restore(cards)
+        self._notices.toast(self.tr("Restored {chats}").format(chats=naming(cards)), undo=lambda: self._trash(cards))
+
+    def delete_forever(self, cards: Sequence[Card], reason: str = "") -> None:
+        """Asks first."""
+        title = self.tr("Delete {chats} forever?").format(chats=naming(cards))
+        text = self.tr("The messages and attachments are erased, and this can't be undone. Backups keep their copies.")
+        purge = partial(self._purge, [card.id for card in cards])
+        confirm(self._window, title, f"{reason} {text}".strip(), self.tr("Delete forever"), purge, danger=True)
+
+    def empty_trash(self) -> None:
+        if cards := self.catalogue.trashed():
+            self.delete_forever(cards)
+
+    def purge_expired(self) -> None:
+        now = time.time()
+        if due := organising.expired(self.catalogue.cards.values(), now):
+            self._purge(due, expired_at=now)
+
+    def _trash(self, cards: Sequence[Card]) -> None:
+        # A reply that was saved after the deletion would bring its chat back, so replies end first.
+        replying = self._turns.busy() & {card.id for card in cards}
+        for chat_id in replying:
+            self._turns.stop(chat_id)
+        ids, now = [card.id for card in cards], time.time()
+        batch = Batch(
+            Expectation(set(ids), partial(replace, trashed_at=now)),
+            lambda store: organising.change_each(store, ids, organising.trash),
+            self._offer_to_purge,
+            lambda: replying.isdisjoint(self._turns.busy()),
+        )
+        self.queue.add(batch)
+
+    def _restore(self, cards: Sequence[Card]) -> None:
+        self._change(cards, organising.restore, partial(replace, trashed_at=None))
+
+    def _purge(self, ids: Sequence[str], expired_at: float | None = None) -> None:
+        steps = partial(organising.purge, session_ids=ids, expired_at=expired_at)
+        self.queue.add(Batch(Expectation(set(ids), lambda _: None), steps))
+
+    def _change(self, cards: Sequence[Card], change: organising.Change, outcome: Callable[[Card], Card]) -> None:
+        ids = [card.id for card in cards]
+        steps = partial(organising.change_each, session_ids=ids, change=change)
+        self.queue.add(Batch(Expectation(set(ids), outcome), steps, self._report_unreadable))
+
+    def _cards(self, ids: Sequence[str]) -> list[Card]:
+        return [card for chat_id in ids if (card := self.catalogue.cards.get(chat_id))]
+
+    def _offer_to_purge(self, unreadable: Sequence[str]) -> None:
+        if cards := self._cards(unreadable):
+            self._notices.toast_widget.hide()
+            self.delete_forever(cards, self.tr("The files are missing or unreadable, so the trash can't keep them."))
+
+    def _report_unreadable(self, unreadable: Sequence[str]) -> None:
+        if cards := self._cards(unreadable):
+            words = self.tr("The files of {chats} are missing or unreadable. Put them back, or restore a backup.")
+            self._notices.error(words.format(chats=naming(cards)))
+
+    def _on_turn(self, notice: object) -> None:
+        if isinstance(notice, TurnEnded):
+            self.queue.advance()

@@ -1,0 +1,187 @@
+"""The sidebar: New chat, search, the list of chats, Trash and Settings."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QMenu, QSizePolicy, QStackedLayout, QWidget
+
+from chatdesk.session.card import Card
+from chatdesk.ui import menus
+from chatdesk.ui.kit.buttons import IconButton
+from chatdesk.ui.kit.labels import Surface, divider
+from chatdesk.ui.kit.layout import column, row
+from chatdesk.ui.registries import Action, MenuItem
+from chatdesk.ui.sidebar.bars import IndexingBar, SelectionBar
+from chatdesk.ui.sidebar.browser import Browser
+from chatdesk.ui.sidebar.notebook_commands import NotebookCommands
+from chatdesk.ui.sidebar.organiser import Organiser
+from chatdesk.ui.sidebar.rows import AWAY, CHATS, TRASH, NotebookRow, Shelf
+from chatdesk.ui.sidebar.search_field import SearchField
+from chatdesk.vault.notices import Indexing, SessionsChanged
+
+if TYPE_CHECKING:
+    from chatdesk.ui.sidebar.search_page import SearchPage
+    from chatdesk.ui.workspace import Workspace
+    from chatdesk.vault.search.results import Hit
+
+_MOST_TAGS_IN_MENU = 40
+_CONTROL = "Meta" if sys.platform == "darwin" else "Ctrl"  # On macOS the system owns Cmd+Tab.
+
+
+class Sidebar(Surface):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("sidebar")
+        self._workspace, self._navigator, theme = workspace, workspace.navigator, workspace.theme
+        self._organiser, self._notebooks = Organiser.of(workspace), NotebookCommands(workspace)
+        self.setAccessibleName(self.tr("Sidebar"))
+        new_chat, settings = self._navigator.new_chat, workspace.open_settings
+        self.new_button = IconButton(theme, "new-chat", self.tr("New chat"), new_chat, show_label=True)
+        self.new_button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.view_button = IconButton(theme, "sort", self.tr("Sort and filter"), self._open_view_menu)
+        self.search_field = SearchField(theme)
+        self.browser = Browser(workspace, self._organiser)
+        self.list = self.browser.list
+        self.search_page: SearchPage | None = None
+        self.selection_bar = SelectionBar(theme, self._open_selection_menu, self.list.clear_selection)
+        self.indexing_bar = IndexingBar()
+        self.trash_button = IconButton(theme, "trash", self.tr("Trash"), self._toggle_trash, show_label=True)
+        self.settings_button = IconButton(theme, "settings", self.tr("Settings"), settings, show_label=True)
+        self._pages = QStackedLayout()
+        self._pages.addWidget(self.browser)
+        top = column(row(self.new_button, self.view_button, spacing=2), self.search_field, margins=(8, 10, 8, 4))
+        foot = row(self.trash_button, None, self.settings_button, margins=(10, 6, 10, 6))
+        pieces = (top, self._pages, self.selection_bar, self.indexing_bar, divider(), foot)
+        column(*pieces, spacing=0, on=self).setStretch(1, 1)
+        self.setFocusProxy(self.list)
+        self._connect()
+        self._add_actions()
+
+    def start_search(self) -> None:
+        self._navigator.show_sidebar()
+        self.search_field.setFocus(Qt.FocusReason.ShortcutFocusReason)
+        self.search_field.selectAll()
+
+    def show_shelf(self, shelf: Shelf) -> None:
+        self._navigator.show_sidebar()
+        self.search_field.clear()
+        self.browser.show_shelf(shelf)
+
+    def _connect(self) -> None:
+        self._organiser.rename_in_place = self.list.start_renaming
+        self._workspace.vault_notice.connect(self._on_notice)
+        self.list.chosen.connect(self._choose)
+        self.list.add_requested.connect(self._add)
+        self.list.menu_requested.connect(self._open_menu)
+        self.list.selection_changed.connect(self.selection_bar.set_count)
+        self.search_field.textChanged.connect(self._search)
+        self.search_field.stepped.connect(self._step)
+        self.search_field.returnPressed.connect(self._choose_result)
+        self.search_field.dismissed.connect(self._navigator.compose)
+
+    def _add_actions(self) -> None:
+        following, preceding = partial(self._open_neighbour, 1), partial(self._open_neighbour, -1)
+        onward, back = (f"{_CONTROL}+Tab", "Ctrl+PgDown"), (f"{_CONTROL}+Shift+Tab", "Ctrl+PgUp")
+        away, trash = partial(self.show_shelf, AWAY), partial(self.show_shelf, TRASH)
+        search = self.tr("Search all chats")
+        self._workspace.actions.add(
+            Action("chats.search", search, self.start_search, menu="edit", keys=("Ctrl+K",), icon="search", order=400),
+            Action("chats.next", self.tr("Next chat"), following, menu="chat", keys=onward, order=1000),
+            Action("chats.previous", self.tr("Previous chat"), preceding, menu="chat", keys=back, order=1010),
+            Action("view.put_away", self.tr("Chats put away"), away, icon="eye-off", order=160),
+            Action("view.trash", self.tr("Trash"), trash, menu="view", icon="trash", order=170),
+        )
+
+    def _open_neighbour(self, step: int) -> None:
+        if card := self.browser.neighbour(step):
+            self._navigator.open_chat(card.id)
+
+    def _toggle_trash(self) -> None:
+        self.show_shelf(CHATS if self.browser.shelf == TRASH and self.browser.isVisible() else TRASH)
+
+    def _choose(self, row: Card | NotebookRow, hit: Hit | None = None) -> None:
+        if isinstance(row, NotebookRow):
+            self.browser.toggle(row.notebook.id)
+        elif row.trashed_at is not None:
+            self._navigator.show_panel("overview")
+            self._navigator.preview(row.id)
+        else:
+            self._navigator.preview("")
+            self._navigator.open_chat(row.id, hit.message_id if hit else None, hit.snippet.matches if hit else ())
+
+    def _add(self, row: NotebookRow | None) -> None:
+        if row:
+            self._navigator.new_chat(notebook=row.notebook.id)
+        else:
+            self._notebooks.create()
+
+    def _search(self, typed: str) -> None:
+        if typed.strip() and self.search_page is None:
+            from chatdesk.ui.sidebar.search_page import SearchPage
+
+            workspace = self._workspace
+            self.search_page = SearchPage(workspace.vault, workspace.bridge, workspace.theme, self._navigator.preview)
+            self.search_page.chosen.connect(self._choose)
+            self.search_page.list.menu_requested.connect(self._open_menu)
+            self._pages.addWidget(self.search_page)
+            QWidget.setTabOrder(self.search_field, self.search_page.list)
+            self.list.clear_selection()
+        if self.search_page:
+            self.search_page.search(typed.strip())
+            self._pages.setCurrentWidget(self.search_page if typed.strip() else self.browser)
+            self._navigator.preview("")
+
+    def _step(self, by: int) -> None:
+        if self.search_page and self.search_page.isVisible():
+            self.search_page.list.step(by)
+        elif by > 0:
+            self.list.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _choose_result(self) -> None:
+        if self.search_page and self.search_page.isVisible():
+            self.search_page.choose_current()
+
+    def _on_notice(self, notice: object) -> None:
+        self.indexing_bar.take_notice(notice)
+        if self.search_page and isinstance(notice, SessionsChanged | Indexing):
+            self.search_page.refresh()
+
+    def _open_menu(self, subject: Sequence[Card] | NotebookRow | None, point: QPoint) -> None:
+        if subject is None:
+            menu = self._view_menu()
+        elif isinstance(subject, NotebookRow):
+            menu = menus.add_items(menus.new_menu(self), self._notebooks.menu_items(subject.notebook))
+        else:
+            menu = menus.chat_menu(self._workspace.chat_actions, subject, self._workspace.theme, self)
+        menu.aboutToHide.connect(self.list.end_menu)
+        menu.popup(point)
+
+    def _open_selection_menu(self) -> None:
+        self._open_menu(self.list.selected_cards(), self.selection_bar.actions_button.mapToGlobal(QPoint()))
+
+    def _open_view_menu(self) -> None:
+        self._open_menu(None, self.view_button.mapToGlobal(self.view_button.rect().bottomLeft()))
+
+    def _view_menu(self) -> QMenu:
+        def showing(label: str, shelf: Shelf) -> MenuItem:
+            return MenuItem(label, partial(self.show_shelf, shelf), shelf == self.browser.shelf)
+
+        orders = {
+            "activity": self.tr("Sort by last activity"),
+            "created": self.tr("Sort by date created"),
+            "title": self.tr("Sort by title"),
+            "size": self.tr("Sort by size"),
+        }
+        sorting = [
+            MenuItem(label, partial(self.browser.sort_by, order), order == self.browser.order)
+            for order, label in orders.items()
+        ]
+        shelves = [showing(self.tr("All chats"), CHATS), showing(self.tr("Put away"), AWAY)]
+        menu = menus.add_items(menus.new_menu(self), [*sorting, None, *shelves])
+        if tags := sorted(self._organiser.catalogue.tags()[:_MOST_TAGS_IN_MENU], key=str.casefold):
+            menus.add_items(menu.addMenu(self.tr("Tagged")), [showing(tag, Shelf("tag", tag)) for tag in tags])
+        return menus.add_items(menu, [None, MenuItem(self.tr("New notebook…"), self._notebooks.create)])

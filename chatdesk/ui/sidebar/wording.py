@@ -1,0 +1,74 @@
+"""Counts, names and times in the words that the sidebar and the preview share."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QCoreApplication, QDate, QDateTime, QLocale
+
+from chatdesk.session import titles
+from chatdesk.session.card import Card
+from chatdesk.session.events import NOTE, TOOL, USER, Message
+
+translate = QCoreApplication.translate
+_LATEST_TIME = 32_503_680_000  # The year 3000. An imported time can be anything.
+_LONGEST_NAME, _LONGEST_PROMPT = 40, 160
+
+
+def number(value: int) -> str:
+    return f"{value:,}".replace(",", QLocale().groupSeparator())
+
+
+def chats(count: int) -> str:
+    words = translate("Sidebar", "1 chat") if count == 1 else translate("Sidebar", "{count} chats")
+    return words.format(count=number(count))
+
+
+def messages(count: int) -> str:
+    words = translate("Sidebar", "1 message") if count == 1 else translate("Sidebar", "{count} messages")
+    return words.format(count=number(count))
+
+
+def days(count: int) -> str:
+    words = translate("Sidebar", "1 day") if count == 1 else translate("Sidebar", "{count} days")
+    return words.format(count=number(count))
+
+
+def tokens(count: int) -> str:
+    return translate("Sidebar", "about {count} tokens").format(count=number(count))
+
+
+def naming(cards: Sequence[Card]) -> str:
+    """One chat by its title, or several by their number."""
+    return f"“{titles.shorten(cards[0].title, _LONGEST_NAME)}”" if len(cards) == 1 else chats(len(cards))
+
+
+def local_time(at: float) -> QDateTime:
+    return QDateTime.fromSecsSinceEpoch(int(min(max(0.0, at), _LATEST_TIME)))
+
+
+def day(at: float) -> str:
+    """As short as it can be: Today, 3 Mar, or 3 Mar 2024."""
+    date, today = local_time(at).date(), QDate.currentDate()
+    if date == today:
+        return translate("Sidebar", "Today")
+    if date == today.addDays(-1):
+        return translate("Sidebar", "Yesterday")
+    form = translate("Sidebar", "d MMM") if date.year() == today.year() else translate("Sidebar", "d MMM yyyy")
+    return QLocale().toString(date, form)
+
+
+def moment(at: float) -> str:
+    locale = QLocale()
+    clock = locale.toString(local_time(at).time(), locale.timeFormat(QLocale.FormatType.ShortFormat).replace(":ss", ""))
+    return f"{day(at)}, {clock}" if at > 0 else translate("Sidebar", "Unknown")
+
+
+def speaker(role: str) -> str:
+    names = {USER: translate("Sidebar", "You"), TOOL: translate("Sidebar", "Tool"), NOTE: translate("Sidebar", "Note")}
+    return names.get(role, translate("Sidebar", "Assistant"))
+
+
+def prompt_line(message: Message) -> str:
+    if message.erased:
+        return translate("Sidebar", "Erased")
+    text = message.text or ", ".join(part.name for part in message.attachments)
+    return titles.shorten(titles.one_line(text[: 4 * _LONGEST_PROMPT]), _LONGEST_PROMPT)
