@@ -1,16 +1,20 @@
 """Opening a vault."""
 
 import os
+from concurrent.futures import wait
 
 from chatdesk.vault.disk import Disk
 from chatdesk.vault.folders import Folders
+from chatdesk.vault.index.indexer import Freshness
 from chatdesk.vault.keychain import Keychain, SystemKeychain
 from chatdesk.vault.medium import Medium
 from chatdesk.vault.passphrases import DEFAULT_COST, Cost
+from chatdesk.vault.sealing import MasterKey
 from chatdesk.vault.service import VaultService
 from chatdesk.vault.unlocking import obtain_key
 
 PASSPHRASE_VARIABLE = "CHATDESK_PASSPHRASE"
+_LISTING_SECONDS = 2
 
 
 def open_vault(
@@ -31,3 +35,11 @@ def open_vault(
     typed = passphrase or os.environ.get(PASSPHRASE_VARIABLE)
     key = obtain_key(folders, disk, keychain or SystemKeychain(), typed, create=create, cost=cost)
     return VaultService(Medium.of(folders, key, disk), hold_failed_writes=hold_failed_writes)
+
+
+def reopen_vault(folders: Folders, key: MasterKey) -> VaultService:
+    """For a window whose vault has just moved, so that it need not ask for the key again."""
+    service = VaultService(Medium.of(folders, key, Disk()), hold_failed_writes=True)
+    # After a join the index is empty, and the window would open as if there were no chats.
+    wait([service.query(lambda _: None, Freshness.CARDS)], _LISTING_SECONDS)
+    return service

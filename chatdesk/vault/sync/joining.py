@@ -1,0 +1,109 @@
+"""Joining a vault that another computer put in a synced folder."""
+
+import os
+from dataclasses import dataclass, replace
+
+from chatdesk.errors import InvalidInputError
+from chatdesk.session.progress import Steps, finish
+from chatdesk.vault.backup.contents import Contents
+from chatdesk.vault.backup.merging import Merger
+from chatdesk.vault.disk import Disk
+from chatdesk.vault.errors import KeyringError
+from chatdesk.vault.folders import Folders
+from chatdesk.vault.keychain import Keychain
+from chatdesk.vault.manifest import has_vault_data
+from chatdesk.vault.medium import Medium
+from chatdesk.vault.reading import Listing, list_logs
+from chatdesk.vault.sealing import MasterKey
+from chatdesk.vault.slots import KEYRING, PASSPHRASE, read_slots
+from chatdesk.vault.store import Store
+from chatdesk.vault.sync.moves import explained, move, require_ready
+from chatdesk.vault.sync.places import record_location, retire
+from chatdesk.vault.unlocking import key_from_typed
+from chatdesk.vault.ways_in import WaysIn, asks_for_passphrase
+
+
+@dataclass(frozen=True)
+class Admission:
+    target: Folders
+    key: MasterKey
+    remembered: bool  # Whether this computer's keyring opens it from now on.
+
+
+def require_joinable(target: Folders) -> None:
+    if not has_vault_data(target):
+        raise InvalidInputError(
+            f"There are no chats in {target.vault}. Wait for them to sync, or choose another folder."
+        )
+    if all(slot.kind == KEYRING for slot in read_slots(target.keys)):
+        raise InvalidInputError(
+            "The chats in that folder have no passphrase or recovery code yet. "
+            "Wait for them to finish syncing, or make a recovery code on the computer that they came from."
+        )
+
+
+def admit(disk: Disk, target: Folders, typed: str, keychain: Keychain) -> Admission:
+    """Check the passphrase or recovery code, and add this computer's keyring as a way in. Blocks on both."""
+    require_joinable(target)
+    key, _ = key_from_typed(read_slots(target.keys), typed)
+    ways_in = WaysIn(target, disk, key)
+    if asks_for_passphrase(target) and ways_in.slots(PASSPHRASE):
+        return Admission(target, key, remembered=False)
+    try:
+        ways_in.use_keyring(keychain)
+    except KeyringError:
+        return Admission(target, key, remembered=False)
+    return Admission(target, key, remembered=True)
+
+
+def point_at(disk: Disk, folders: Folders, target: Folders) -> None:
+    """For a computer with nothing to merge: it has no chats yet, or their folder has gone or moved."""
+    require_joinable(target)
+    if has_vault_data(folders):
+        raise InvalidInputError("This computer has chats of its own. Open them first, then join from Settings > Sync.")
+    with explained():
+        record_location(disk, target)
+
+
+def join(store: Store, admission: Admission) -> Steps[Folders]:
+    """Merge this computer's chats in, then switch. The store is spent afterwards, as with a move."""
+    old = store.medium
+    if admission.key.id == old.key.id:
+        return (yield from move(store, admission.target))
+    require_ready(store)
+    # One lock object for both, since a second on the same file would wait for the first.
+    shared = Store(replace(Medium.of(admission.target, admission.key, old.disk), lock=old.lock))
+    try:
+        before = _files_of(old.folders)
+        whole = yield from _merge(store, shared)
+        with old.lock.held(), explained():
+            if _files_of(old.folders) != before:
+                whole = finish(_merge(store, shared))
+            admission.target.require_vault()
+            shared.close()
+            require_ready(store)
+            store.local.hand_over(shared.local)
+            record_location(old.disk, admission.target)
+            store.local.clear()
+            store.cache.clear()
+            if not old.folders.is_relocated:
+                if whole:
+                    retire(old.disk, old.folders)
+                else:  # What could not be read was not merged, so its files are kept.
+                    old.disk.set_aside(old.folders.vault)
+    finally:
+        shared.close()
+    return admission.target
+
+
+def _merge(store: Store, shared: Store) -> Steps[bool]:
+    """Returns whether all of it could be read."""
+    contents = Contents(store)
+    for progress in Merger(shared, as_sync=True).take(contents):
+        shared.settle()  # Nobody listens to its changes, and they would pile up.
+        yield progress
+    return not contents.flaws
+
+
+def _files_of(folders: Folders) -> Listing:
+    return {path: stamp for folder, _, _ in os.walk(folders.vault) for path, stamp in list_logs(folder).items()}

@@ -1,0 +1,115 @@
+"""Moving the vault to a synced folder, and leaving again.
+
+Each copies first, switches in one step, and only then removes the old copy, so stopping at any point loses nothing.
+When one finishes, the store that it was given is spent: close it and open the vault again.
+"""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+from chatdesk.errors import InvalidInputError
+from chatdesk.session.progress import Steps, finish
+from chatdesk.vault.disk import names_in
+from chatdesk.vault.errors import SaveError, VaultError, VaultMissingError
+from chatdesk.vault.folders import Folders
+from chatdesk.vault.manifest import has_vault_data, manifest_for, read_manifest, write_manifest
+from chatdesk.vault.slots import KEYRING, RECOVERY, read_slots
+from chatdesk.vault.store import Store
+from chatdesk.vault.sync.mirror import Mirror
+from chatdesk.vault.sync.places import record_location, retire
+from chatdesk.vault.ways_in import WaysIn
+
+
+def holds_other_vault(store: Store, target: Folders) -> bool:
+    """Whether syncing with this folder means joining, which needs its passphrase or recovery code."""
+    key = store.medium.key
+    if slots := read_slots(target.keys):
+        return all(slot.key_id != key.id.hex() for slot in slots)
+    return has_vault_data(target) and read_manifest(target) != manifest_for(key)
+
+
+def needs_recovery_code(store: Store, target: Folders) -> bool:
+    """Whether one must be made before moving there. Raises if moving there is impossible anyway."""
+    if holds_other_vault(store, target):
+        raise InvalidInputError(f"{target.vault} holds other chats. Join them, or choose another folder.")
+    require_ready(store)
+    there = WaysIn(target, store.medium.disk, store.medium.key)
+    return not store.ways_in.slots(RECOVERY) and not there.slots(RECOVERY)
+
+
+def move(store: Store, target: Folders) -> Steps[Folders]:
+    """To an empty folder, one where a move was interrupted, or one that holds a copy of this vault."""
+    medium = store.medium
+    if needs_recovery_code(store, target):
+        raise InvalidInputError("Synced chats need a recovery code, so that another computer can join. Make one first.")
+    with explained():
+        yield from _copy_and_switch(store, target, target)
+        if not medium.folders.is_relocated:  # Another synced folder stays, for the computers that still use it.
+            retire(medium.disk, medium.folders)
+    return target
+
+
+def leave(store: Store) -> Steps[Folders]:
+    """Take a full copy back to this computer. The synced folder stays as it is for the others."""
+    folders = store.medium.folders
+    if not folders.is_relocated:
+        raise InvalidInputError("Your chats are not in a synced folder, so there is nothing to leave.")
+    home = replace(folders, vault=folders.usual_vault)
+    incoming = replace(folders, vault=home.vault.with_name("vault-incoming"))
+    with explained():
+        if names_in(incoming.vault) and read_manifest(incoming) != manifest_for(store.medium.key):
+            store.medium.disk.set_aside(incoming.vault)
+        yield from _copy_and_switch(store, incoming, home)
+    return home
+
+
+def _copy_and_switch(store: Store, target: Folders, final: Folders) -> Steps[None]:
+    medium = store.medium
+    disk, mirror = medium.disk, Mirror(medium.disk, medium.folders, target)
+    require_ready(store)
+    if read_manifest(target) is None:
+        write_manifest(disk, target, medium.key)
+    yield from mirror.copy()
+    with medium.lock.held():  # No script may write between the last pass and the switch.
+        require_ready(store)
+        store.end_logs()
+        finish(mirror.copy())
+        _copy_keys(store, target)  # Last, so that no other computer can join half a vault.
+        require_ready(store)  # A drive that went away in mid-copy looks like a vault with fewer files.
+        if final != target:
+            if final.vault.exists():
+                disk.set_aside(final.vault)
+            disk.rename(target.vault, final.vault)
+            disk.flush_folder(final.vault.parent)
+        record_location(disk, final)
+
+
+def _copy_keys(store: Store, target: Folders) -> None:
+    """A passphrase or code that was changed there is not undone by an older one from here."""
+    medium = store.medium
+    there = WaysIn(target, medium.disk, medium.key)
+    taken = {slot.kind for slot in there.slots()} - {KEYRING}
+    known = {slot.id for slot in there.slots()}
+    for slot in store.ways_in.slots():
+        if slot.kind not in taken or slot.id in known:
+            there.store(slot)
+
+
+def require_ready(store: Store) -> None:
+    if store.medium.writers.others_are_running():
+        raise VaultError("Another chatdesk window or command has your chats open. Close it, then try again.")
+    if not store.medium.folders.vault_is_present():
+        raise VaultMissingError(f"The folder {store.medium.folders.vault} is missing. Reconnect it, then try again.")
+    if store.has_unsaved:
+        store.save_unsaved()
+    if store.has_unsaved and store.outbox.error:
+        raise store.outbox.error
+
+
+@contextlib.contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SaveError(error) from error
