@@ -16,7 +16,7 @@ import chatdesk
 package = Path(chatdesk.__file__).parent
 modules = [".".join(path.relative_to(package.parent).with_suffix("").parts) for path in package.rglob("*.py")]
 modules = [name.removesuffix(".__init__") for name in modules]
-modules += [name for library in ("ijson", "ziafont", "ziamath") for name in collect_submodules(library)]
+modules += [name for library in ("ziafont", "ziamath") for name in collect_submodules(library)]
 
 analysis = Analysis(
     ["frozen_main.py"],

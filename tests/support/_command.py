@@ -35,10 +35,10 @@ class Chatdesk:
     def json(self, *arguments, **options):
         return json.loads(self(*arguments, "--json", **options).stdout)
 
-    def start(self, *arguments, env=None, **options):
+    def start(self, *arguments, env=None, program=None, **options):
         """A running process, ended with the test. `options` go to Popen."""
         options = {"stdin": subprocess.DEVNULL, **self._options(env), **options}
-        self._started.append(subprocess.Popen([*self.program, *map(str, arguments)], **options))
+        self._started.append(subprocess.Popen([*(program or self.program), *map(str, arguments)], **options))
         return self._started[-1]
 
     def __enter__(self):

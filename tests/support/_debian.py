@@ -10,7 +10,8 @@ from pathlib import Path
 from tests.support.parts import cache_folder, require_program
 
 SUITE = "bookworm"
-USER, USER_ID = "visitor", 4242
+# D-Bus admits only users that this computer knows, so the id is that of its `nobody`.
+USER, USER_ID = "visitor", 65534
 _CERTIFICATES = "/etc/host-certificates.pem"
 _NETWORK_VARIABLES = ("http_proxy", "https_proxy", "no_proxy", "hf_", "pip_index_url", "pip_default_timeout")
 # The mounts live in a namespace that ends with the command, so none is left behind, even after a kill.
@@ -43,7 +44,7 @@ class CleanDebian:
         (self.root / "etc/dpkg/dpkg.cfg.d/throw-away").write_text("force-unsafe-io\n")
         (self.root / "usr/sbin/policy-rc.d").write_text("#!/bin/sh\nexit 101\n")  # Start no service.
         (self.root / "usr/sbin/policy-rc.d").chmod(0o755)
-        self.run("useradd", "--create-home", "--uid", USER_ID, USER)
+        self.run("useradd", "--create-home", "--non-unique", "--uid", USER_ID, USER)
         return self
 
     def __exit__(self, *_):

@@ -12,7 +12,7 @@ from tests.support._processes import end, wait_until
 _BUS_CONFIG = """<busconfig>
   <type>session</type>
   <listen>unix:path={socket}</listen>
-  <policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>
+  <policy context="default">{guest}<allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>
 </busconfig>"""
 _LOGIN = "/org/freedesktop/secrets/collection/login"
 
@@ -22,13 +22,20 @@ class GnomeKeyring:
 
     PROGRAMS = ("dbus-daemon", "dbus-send", "gnome-keyring-daemon")
 
+    def __init__(self, guest=None):
+        """`guest` is the id of another user who may use it too."""
+        self._guest = guest
+
     def __enter__(self):
         with contextlib.ExitStack() as cleanup:
             self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="keyring-")))
             self.address = f"unix:path={self.folder / 'bus'}"
             self.env = {"DBUS_SESSION_BUS_ADDRESS": self.address, "CHATDESK_PASSPHRASE": None}
             config = self.folder / "bus.conf"
-            config.write_text(_BUS_CONFIG.format(socket=self.folder / "bus"))
+            guest = '<allow user="*"/>' if self._guest else ""
+            config.write_text(_BUS_CONFIG.format(socket=self.folder / "bus", guest=guest))
+            if self._guest:
+                os.chown(self.folder, self._guest, -1)
             bus = self._spawn("dbus-daemon", "--nofork", "--print-address", f"--config-file={config}")
             cleanup.callback(end, bus)
             assert bus.stdout.readline(), "dbus-daemon did not start"

@@ -4,10 +4,9 @@ import subprocess
 import time
 
 
-def wait_until(condition, what, seconds=60):
+def wait_until(condition, what, seconds=60, pause=0.02):
     """Returns the condition's first true value. The deadline only ends a hang, so it is generous."""
     deadline = time.monotonic() + seconds
-    pause = 0.02
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"Waited {seconds} s for {what}")

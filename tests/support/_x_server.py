@@ -26,7 +26,8 @@ class XServer:
             self._tool_env = {"PATH": os.environ["PATH"], "HOME": str(folder), "LC_ALL": "C.UTF-8", **self.env}
             # Without a window manager no window gets the keyboard.
             command = ["openbox", "--sm-disable", "--startup", f"touch {folder / 'ready'}"]
-            cleanup.callback(end, subprocess.Popen(command, env=self._tool_env, stderr=subprocess.DEVNULL))
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            cleanup.callback(end, subprocess.Popen(command, env=self._tool_env, **quiet))
             wait_until((folder / "ready").exists, "the window manager")
             self._cleanup = cleanup.pop_all()
         return self
@@ -36,7 +37,9 @@ class XServer:
 
     def xdotool(self, *arguments):
         command = ["xdotool", *map(str, arguments)]
-        return subprocess.run(command, env=self._tool_env, capture_output=True, text=True, timeout=120).stdout.strip()
+        return subprocess.run(
+            command, env=self._tool_env, capture_output=True, encoding="utf-8", timeout=120
+        ).stdout.strip()
 
     def press(self, *keys):
         """Keys as X names them: "Return", "ctrl+n", "F2"."""
