@@ -113,7 +113,7 @@ class Importer:
     def _take_chat(self, parcel: Parcel) -> None:
         wanted_id, offered = check_id(parcel.id), [Entry.from_json(encoded) for encoded in parcel.events]
         placement = self._service.call(
-            lambda store: place(store.sessions, wanted_id, offered, self._undone, id_was_chosen=parcel.id_was_chosen)
+            lambda store: place(store, wanted_id, offered, self._undone, id_was_chosen=parcel.id_was_chosen)
         )
         session_id = placement.session_id
         if placement.outcome is Outcome.DELETED and self._copies:

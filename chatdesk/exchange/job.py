@@ -1,6 +1,5 @@
 """Running an import or an export on a thread of its own, so that neither the window nor a save waits for it."""
 
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -11,10 +10,6 @@ from chatdesk.session.progress import Progress
 
 T = TypeVar("T")
 OnProgress: TypeAlias = Callable[[Progress], object]
-
-# Another thread waits this long each time it needs the interpreter back from a busy one, and drawing a frame or
-# saving a message needs it dozens of times. Python's default is 5 ms.
-_SWITCH_SECONDS = 0.0002
 
 
 class BackgroundJob(Generic[T]):
@@ -35,12 +30,7 @@ class BackgroundJob(Generic[T]):
         self._on_progress(progress)
 
     def _run(self) -> None:
-        usual = sys.getswitchinterval()
-        sys.setswitchinterval(min(usual, _SWITCH_SECONDS))
         try:
             self.future.set_result(self._work(self._report))
         except BaseException as error:
             self.future.set_exception(error)
-        finally:
-            if usual > _SWITCH_SECONDS:  # Otherwise a job that began earlier puts it back.
-                sys.setswitchinterval(usual)

@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 
 from chatdesk.exchange.report import Outcome
 from chatdesk.session import fields
+from chatdesk.session.deletions import Deletions
 from chatdesk.session.events import Assignment
 from chatdesk.session.ids import derived_id
 from chatdesk.session.session import Session
 from chatdesk.vault.logfile import Entry
-from chatdesk.vault.sessions import SessionStore
+from chatdesk.vault.reading import union
+from chatdesk.vault.store import Store
+from chatdesk.vault.tombstones import sieve
 
 
 @dataclass
@@ -22,7 +25,7 @@ class Placement:
 
 
 def place(
-    sessions: SessionStore, wanted_id: str, offered: list[Entry], undone: Container[str], *, id_was_chosen: bool
+    store: Store, wanted_id: str, offered: list[Entry], undone: Container[str], *, id_was_chosen: bool
 ) -> Placement:
     """An id that was deleted forever, or that an unrelated chat has, gives way to a derived one.
 
@@ -30,7 +33,7 @@ def place(
     count as the user's own deletion.
     """
     copies = (derived_id(wanted_id, "copy", str(number)) for number in itertools.count(1))
-    outcome = Outcome.ADDED
+    sessions, outcome = store.sessions, Outcome.ADDED
     for session_id in itertools.chain([wanted_id], copies):
         if sessions.exists(session_id):
             known = {entry.event.id: entry for entry in sessions.entries(session_id)}
@@ -38,6 +41,9 @@ def place(
                 return _into_existing(session_id, known, offered, was_undone=session_id in undone)
         elif sessions.was_purged(session_id):
             outcome = Outcome.ADDED if session_id in undone else Outcome.DELETED
+            # Words that were erased before the chat was deleted stay erased in its copy.
+            erased = store.tombstones.of(store.medium.key.name_for(session_id)).erased
+            offered = list(sieve(union(offered), Deletions(count=1, erased=erased)).values())
         else:
             break
     return Placement(session_id, outcome, offered)

@@ -1,6 +1,6 @@
 """Seeded damage to every sample. An importer may refuse, and may not fail in any other way.
 
-CHATDESK_FUZZ_ROUNDS sets the rounds for each file, for a longer run.
+CHATDESK_TEST_FUZZ_ROUNDS sets the rounds for each file, for a longer run.
 """
 
 import json
@@ -23,7 +23,7 @@ from chatdesk.session.events import decode_event
 from chatdesk.session.session import Session
 from tests.support.imports import SAMPLES, export, write_zip
 
-ROUNDS = int(os.environ.get("CHATDESK_FUZZ_ROUNDS", "25"))
+ROUNDS = int(os.environ.get("CHATDESK_TEST_FUZZ_ROUNDS", "25"))
 ODD_VALUES = [
     None, True, -1, 0, 1, 10**30, 1e308, float("nan"), "", "1", "root", "\ud800", "\0", "../..", "user", "9999-99-99",
     "0001-01-01T00:00:00", [], {}, [None], [[]], [{}], {"": None}, {"role": "user", "content": "x"}, "data:;base64,é",

@@ -112,14 +112,15 @@ def test_a_trashed_chat_stays_in_the_trash(service, bring):
 
 
 def test_a_chat_deleted_forever_comes_back_only_as_a_copy_and_only_once(service, bring):
-    source = chatgpt_chat("c", "One", "Two")
+    source = chatgpt_chat("c", "One", "Erased")
     [chat] = bring(source).added
+    service.call(lambda store: store.sessions.erase(chat, [store.sessions.load(chat).leaf]))
     service.call(lambda store: store.sessions.purge(chat))
 
     assert (bring(source).deleted, listed(service)) == (1, [])
     [copy] = bring(source, copies=True).added
     assert copy != chat
-    assert texts(service, copy) == ["One", "Two"]
+    assert texts(service, copy) == ["One", ""]
     assert bring(source, copies=True).already_there == bring(source).already_there == [copy]
 
 

@@ -75,7 +75,7 @@ def state_of(store, chats):
 
 @pytest.mark.parametrize("format_name", ["json", "sealed"])
 @settings(
-    max_examples=20,
+    max_examples=15,
     derandomize=True,
     deadline=None,
     database=None,

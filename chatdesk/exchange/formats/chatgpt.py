@@ -121,7 +121,7 @@ def _sources(metadata: dict[str, Any]) -> list[Part]:
 
 
 def _without_markers(text: str) -> str:
-    if text.isascii():
+    if not any(sign in text for sign in "\ue200\ue203\ue204†"):
         return text
     kept, position = [], 0
     for marker in _MARKER.finditer(text):

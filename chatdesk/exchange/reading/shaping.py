@@ -4,7 +4,7 @@ Sources keep reasoning, tool traffic and placeholders as nodes of their own. Her
 that they belong to, and broken links are repaired. Nothing recurses, so a chain may be of any depth.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from chatdesk.exchange.errors import UnreadableError
 from chatdesk.exchange.reading import limits
@@ -28,7 +28,7 @@ class _Place:
     parent: "_Place | None" = None
     rooted: bool = True
     newest: float = 0.0  # The latest time on the path down to here.
-    children: "list[_Place]" = field(default_factory=list)
+    is_end: bool = False
     # Of the nearest nodes below that have parts: how many, whether all are a model's, whether all lead to words.
     followers: int = 0
     only_replies_follow: bool = True
@@ -67,7 +67,7 @@ class Shape:
 
     def current(self, pointer: str) -> Draft | None:
         """Without a usable pointer: the end of the newest path, preferring one that reaches a real root."""
-        ends = [place for place in reversed(self._ordered) if place.draft and not place.children]
+        ends = [place for place in reversed(self._ordered) if place.draft and place.is_end]
         newest = max(ends, key=lambda place: (place.rooted, place.newest), default=None)
         return self.at_or_above(pointer) or (newest.draft if newest else None)
 
@@ -107,10 +107,11 @@ def _cut_loops(places: list[_Place]) -> None:
 
 
 def _top_down(places: list[_Place], start: float) -> list[_Place]:
-    roots: list[_Place] = []
-    for place in places:
-        (place.parent.children if place.parent else roots).append(place)
-    ordered, waiting = [], sorted(roots, key=lambda root: root.node.at)[::-1]
+    # Not kept on the places: with links both ways, a chat's memory would wait for the garbage collector.
+    children: dict[_Place | None, list[_Place]] = {}
+    for place in sorted(places, key=lambda place: place.node.at):
+        children.setdefault(place.parent, []).append(place)
+    ordered, waiting = [], children.get(None, [])[::-1]
     while waiting:
         place = waiting.pop()
         ordered.append(place)
@@ -118,7 +119,8 @@ def _top_down(places: list[_Place], start: float) -> list[_Place]:
         place.node.at = place.node.at or (above.node.at if above else start)
         place.newest = max(place.node.at, above.newest if above else 0)
         place.rooted = above.rooted if above else place.rooted
-        waiting += sorted(place.children, key=lambda child: child.node.at)[::-1]
+        place.is_end = place not in children
+        waiting += children.get(place, [])[::-1]
     return ordered
 
 

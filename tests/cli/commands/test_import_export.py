@@ -1,0 +1,81 @@
+import json
+
+import pytest
+
+from chatdesk.cli.main import run_command
+from tests.support.imports import SAMPLES
+from tests.support.vaults import PASSPHRASE, add_turns
+
+
+@pytest.fixture
+def run(service, vault_home, monkeypatch, capsys):
+    monkeypatch.setenv("CHATDESK_HOME", str(vault_home))
+    monkeypatch.setenv("CHATDESK_PASSPHRASE", PASSPHRASE)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+    def run(*arguments, status=0):
+        assert run_command([str(argument) for argument in arguments]) == status
+        return capsys.readouterr()
+
+    return run
+
+
+def test_a_chat_goes_in_and_out_through_real_processes(chatdesk, tmp_path):
+    [chat] = chatdesk.json("import", SAMPLES / "chatgpt/branches.json")["added"]
+    shown = chatdesk.json("show", chat)
+    sealing = {"CHATDESK_FILE_PASSPHRASE": "key"}
+    elsewhere = sealing | {"CHATDESK_HOME": tmp_path / "elsewhere"}
+
+    chatdesk("export", chat, "-o", tmp_path / "a.chatdesk", env=sealing)
+    chatdesk("import", tmp_path / "a.chatdesk", env=elsewhere)
+
+    assert (shown["title"], shown["leaves"], len(shown["messages"])) == ("Rivers", 4, 4)
+    assert chatdesk.json("show", chat, env=elsewhere) == shown
+
+
+def test_import_previews_reports_and_undoes(run):
+    sample = SAMPLES / "chatgpt/damaged.json"
+
+    assert "5 to add, 0 to update" in run("import", "--dry-run", sample).out
+    first = run("import", sample)
+
+    assert first.out == "Found 5 from ChatGPT\n5 added, 0 updated, 0 already there, 1 empty, 1 skipped\n"
+    assert first.err.startswith("Skipped No mapping: It has no messages")
+    assert "0 added, 0 updated, 5 already there" in run("import", sample).out
+    assert "5 moved to the trash" in run("import", "--undo").out
+    assert run("list", "--json").out == "[]\n"
+
+
+def test_a_path_that_gives_nothing_fails_after_the_others_are_imported(run, tmp_path):
+    alone = run("import", tmp_path / "absent.zip", status=1)
+    mixed = run("import", tmp_path / "absent.zip", SAMPLES / "claude/export.zip", status=1)
+
+    assert (alone.out, "no such file" in alone.err) == ("", True)
+    assert "2 added" in mixed.out
+
+
+def test_export_takes_its_format_from_the_name_and_its_name_from_the_title(run, service, tmp_path, monkeypatch):
+    add_turns(service, "chat", "Which tram?", "The 28.")
+    monkeypatch.chdir(tmp_path)
+
+    assert run("export", "chat").out == "Which tram.md\n"
+    run("export", "chat", "-o", "page.HTML")
+    run("export", "--all", "--format", "plain", "-o", "new/")
+
+    assert "The 28." in (tmp_path / "Which tram.md").read_text(encoding="utf-8")
+    assert (tmp_path / "page.HTML").read_text(encoding="utf-8").startswith("<!DOCTYPE html>")
+    assert [path.suffix for path in (tmp_path / "new").iterdir()] == [".json"]
+    assert json.loads(run("export", "chat", "--format", "json", "-o", "-").out)["chats"][0]["id"] == "chat"
+
+
+def test_refusals_name_the_cause_and_write_nothing(run, service, tmp_path, monkeypatch):
+    add_turns(service, "chat", "Hi")
+    path = tmp_path / "a.chatdesk"
+
+    assert "no chat with the id" in run("export", "typo", "--format", "md", "-o", path, status=1).err
+    assert "CHATDESK_FILE_PASSPHRASE" in run("export", "chat", "-o", path, status=1).err
+    assert not path.exists()
+    monkeypatch.setenv("CHATDESK_FILE_PASSPHRASE", "right")
+    run("export", "chat", "-o", path)
+    monkeypatch.setenv("CHATDESK_FILE_PASSPHRASE", "wrong")
+    assert "passphrase is wrong" in run("import", path, status=1).err
