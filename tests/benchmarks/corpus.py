@@ -34,7 +34,7 @@ NOTEBOOKS = ("Research", "Recipes", "Work")
 TAGS = ("idea", "todo", "travel", "reference")
 MODELS = ("gpt-5-mini", "claude-sonnet", "qwen3-8b")
 
-_VERSION = 1  # Raise it when the content changes, so that kept copies are not reused.
+_VERSION = 2  # Raise it when the content changes, so that kept copies are not reused.
 _YEARS = 3
 _VOCABULARY = 30_000
 _COMMON = (

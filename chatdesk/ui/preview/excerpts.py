@@ -9,7 +9,7 @@ from chatdesk.session.titles import one_line, shorten
 from chatdesk.ui.sidebar.wording import prompt_line
 from chatdesk.ui.transcript.text.markdown import parse
 
-_REPLY_LENGTH, _SUMMARY_LENGTH = 240, 400
+_REPLY_LENGTH, _SUMMARY_LENGTH = 170, 400
 
 
 class Exchange(NamedTuple):

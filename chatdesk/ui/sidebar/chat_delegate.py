@@ -7,7 +7,7 @@ from bisect import bisect_right
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QPen
 
 from chatdesk.chat.organising import days_left
 from chatdesk.session.card import Card
@@ -20,11 +20,12 @@ from chatdesk.ui.sidebar.rows_view import RowDelegate
 if TYPE_CHECKING:
     from chatdesk.ui.sidebar.chat_list import ChatList
 
-_SIZE_STEPS = (10_000, 100_000, 1_000_000)  # Bytes at which a chat gets its second, third and fourth sheet.
+_SIZE_STEPS = (10_000, 100_000, 1_000_000)  # Bytes at which a chat gets its second, third and fourth quarter.
+_QUARTER = 90 * 16
 _PADDING, _INDENT, _BUTTON = 10, 24, 26
 
 
-def sheets_for(size: int) -> int:
+def quarters_for(size: int) -> int:
     return 1 + bisect_right(_SIZE_STEPS, size)
 
 
@@ -84,7 +85,8 @@ class ChatDelegate(RowDelegate[Row]):
         if self._list.is_nested(card):
             room.setLeft(room.left() + theme.px(_INDENT))
         if card.trashed_at is not None and not hovered:
-            self.write_last(painter, room, wording.days(days_left(card.trashed_at, time.time())))
+            days = wording.days(days_left(card.trashed_at, time.time()))
+            self.write_last(painter, room, wording.translate("Sidebar", "{days} left").format(days=days))
         elif hovered:
             self.draw_icon(painter, self.button_of(box), "more", "text")
             self.take_last(room, theme.px(14))
@@ -98,20 +100,24 @@ class ChatDelegate(RowDelegate[Row]):
         self.write(painter, room, card.title, "strong" if card.id in self._marks.unread else "control")
 
     def _paint_size(self, painter: QPainter, box: QRect, size: int) -> None:
-        """A pile of one to four sheets, so that the shape tells the size."""
-        unit, sheets = self.theme.px(100) / 100, sheets_for(size)
-        top = round(box.center().y() + 1 - (3 * sheets - 2) * unit / 2)
-        for sheet in range(sheets):
-            line = QRectF(box.right() + 1 - 10 * unit, top + round(3 * unit) * sheet, 8 * unit, unit)
-            painter.fillRect(line, self.theme.colour("outline"))
+        """A small pie, from a quarter to whole, so that the shape tells the size."""
+        radius, colour = self.theme.px(40) / 10, self.theme.colour("disabled")
+        centre = QRectF(box).center() + QPointF(1, 0)
+        painter.setPen(QPen(colour, 1))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(centre, radius + 0.5, radius + 0.5)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(self.theme.colour("outline"))
+        pie = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
+        painter.drawPie(pie, _QUARTER, -_QUARTER * quarters_for(size))
 
     def _paint_activity(self, painter: QPainter, room: QRect, chat_ids: set[str]) -> None:
         """Three dots for a reply in progress, and one larger dot for an unread one."""
         unit = self.theme.px(100) / 100
         if not chat_ids.isdisjoint(self._marks.replying):
-            offsets, radius = (-5, 0, 5), 1.6
+            offsets, radius = [-5, 0, 5], 1.6
         elif not chat_ids.isdisjoint(self._marks.unread):
-            offsets, radius = (0,), 3.5  # type: ignore[assignment]
+            offsets, radius = [0], 3.5
         else:
             return
         centre = QRectF(self.take_last(room, self.theme.px(14))).center()

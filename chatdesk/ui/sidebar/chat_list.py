@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 
 from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QPoint, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QFontMetrics, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QContextMenuEvent, QFontMetrics, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractItemView, QWidget
 from shiboken6 import isValid
 
@@ -140,7 +140,7 @@ class ChatList(RowsView[Row]):
             return row.notebook.name
         facts = self._facts(row)
         is_cut = QFontMetrics(self.font()).horizontalAdvance(row.title) > self.box_of(place).width() - self.theme.px(66)
-        return f"{row.title}\n{' · '.join(facts)}" if is_cut or len(facts) > 2 else ""
+        return "\n".join([row.title] * is_cut + facts[2:])
 
     def activate(self, row: Row) -> None:
         if not isinstance(row, Heading):
@@ -169,12 +169,6 @@ class ChatList(RowsView[Row]):
             if self.currentIndex().row() != before:
                 self.previewing.show_current()
 
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        # Without this, Qt would scroll to the cursor as a click began, and the click would land on another row.
-        self.setAutoScroll(False)
-        super().focusInEvent(event)
-        self.setAutoScroll(True)
-
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
         place = self.rowAt(point.y())
@@ -185,7 +179,8 @@ class ChatList(RowsView[Row]):
             else:
                 self._request_menu(place, self._delegate.button_of(self.box_of(place)).bottomLeft())
             return
-        super().mousePressEvent(event)
+        if not isinstance(row, Heading):
+            super().mousePressEvent(event)
         if event.button() == Qt.MouseButton.LeftButton and not event.modifiers():
             self._pressed = key_of(row)
             if isinstance(row, Card) and row.trashed_at is None:

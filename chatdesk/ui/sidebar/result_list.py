@@ -4,7 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QPointF, QRect, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QFont, QKeyEvent, QPainter, QTextCharFormat, QTextLayout, QTextOption
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QFont,
+    QFontMetrics,
+    QKeyEvent,
+    QPainter,
+    QResizeEvent,
+    QTextCharFormat,
+    QTextLayout,
+    QTextOption,
+)
 
 from chatdesk.session import events
 from chatdesk.ui.kit.theme import Theme
@@ -14,7 +24,8 @@ from chatdesk.ui.sidebar.rows_view import RowDelegate, RowsView
 from chatdesk.vault.search.results import SUMMARY, Found, Hit
 from chatdesk.vault.search.snippets import Snippet
 
-_HIT_HEIGHT, _TITLE_HEIGHT, _MORE_HEIGHT, _LINE_HEIGHT, _PADDING = 44, 32, 28, 17, 10
+_HIT_HEIGHT, _TITLE_HEIGHT, _SHORT_HEIGHT, _LINE_HEIGHT, _PADDING = 44, 32, 27, 17, 10
+_AROUND_SNIPPET = 64  # Margins, icon and scroll bar.
 _WRAP = QTextOption.WrapMode
 _ICONS = {events.ATTACHMENT: "attach", events.REASONING: "bulb", SUMMARY: "compress"}
 
@@ -48,8 +59,10 @@ class ResultList(RowsView[Result]):
     def show_chats(self, chats: Sequence[Found], *, keep_place: bool) -> None:
         current = self.row_at(self.currentIndex().row()) if keep_place else None
         scrolled = self.verticalScrollBar().value() if keep_place else 0
+        # Those that were on show keep their order, so that nothing moves under the pointer.
+        places = {row.chat.card.id: place for place, row in enumerate(self.rows)} if keep_place else {}
         rows: list[Result] = []
-        for chat in chats:
+        for chat in sorted(chats, key=lambda chat: places.get(chat.card.id, len(self.rows))):
             rows += [Result(chat), *(Result(chat, hit) for hit in chat.hits)]
             if chat.has_more:
                 rows.append(Result(chat, is_more=True))
@@ -57,8 +70,8 @@ class ResultList(RowsView[Result]):
         self._size_rows()
         if current:
             same_chat = [place for place, row in enumerate(rows) if row.chat.card.id == current.chat.card.id]
-            if places := [place for place in same_chat if rows[place].key == current.key] or same_chat:
-                self.setCurrentIndex(self.list.index(places[0]))
+            if nearest := [place for place in same_chat if rows[place].key == current.key] or same_chat:
+                self.setCurrentIndex(self.list.index(nearest[0]))
         self.verticalScrollBar().setValue(scrolled)
 
     def step(self, by: int) -> None:
@@ -100,9 +113,17 @@ class ResultList(RowsView[Result]):
         if row := self.row_at(self.currentIndex().row() if by_key else self.rowAt(event.y())):
             self.menu_requested.emit([row.chat.card], event.globalPos())
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._size_rows()
+
     def _size_rows(self) -> None:
+        metrics = QFontMetrics(self.theme.font("caption"))
+        room = self.width() - self.theme.px(_AROUND_SNIPPET)
         for place, row in enumerate(self.rows):
-            height = _HIT_HEIGHT if row.hit else _MORE_HEIGHT if row.is_more else _TITLE_HEIGHT
+            is_long = row.hit is not None and metrics.horizontalAdvance(row.hit.snippet.text[:80]) > room
+            height = _HIT_HEIGHT if is_long else _SHORT_HEIGHT if row.hit or row.is_more else _TITLE_HEIGHT
             self.setRowHeight(place, self.theme.px(height))
         self.updateGeometries()
 
@@ -131,7 +152,9 @@ class _ResultDelegate(RowDelegate[Result]):
         else:
             speaker = "user" if row.hit.role == events.USER else "sparkle"
             self.draw_icon(painter, gutter, _ICONS.get(row.hit.kind, speaker), size=12)
-            self._write_marked(painter, room, row.hit.snippet, theme.font("caption"), "muted", 2)
+            self._write_marked(
+                painter, room, row.hit.snippet, theme.font("caption"), "muted", room.height() // theme.px(_LINE_HEIGHT)
+            )
 
     def _write_marked(
         self, painter: QPainter, room: QRect, snippet: Snippet, font: QFont, colour: str, lines: int

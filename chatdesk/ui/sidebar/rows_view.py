@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from PySide6.QtCore import QAbstractListModel, QEvent, QModelIndex, QPersistentModelIndex, QPoint, QRect, Qt
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -24,6 +24,7 @@ R = TypeVar("R")
 Index: TypeAlias = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _SELECTABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+_KEYBOARD_REASONS = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
 _MARGIN = 8
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignAbsolute
 
@@ -117,7 +118,7 @@ class RowsView(QTableView, Generic[R]):
         super().__init__()
         self.theme, self._row_height = theme, row_height
         self.hovered = -1
-        self._by_keyboard = True
+        self._by_keyboard = False
         self.list = RowsModel(self)
         self.setModel(self.list)
         self.setAccessibleName(name)
@@ -192,10 +193,6 @@ class RowsView(QTableView, Generic[R]):
             super().keyPressEvent(event)
         self.viewport().update()
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._by_keyboard = False
-        super().mousePressEvent(event)
-
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.set_hovered(self.rowAt(round(event.position().y())))
 
@@ -211,14 +208,18 @@ class RowsView(QTableView, Generic[R]):
         if self.hovered >= 0:
             self.set_hovered(self.rowAt(self.viewport().mapFromGlobal(self.cursor().pos()).y()))
 
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.FocusOut:
-            self._by_keyboard = True
-        return super().event(event)
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._by_keyboard = event.reason() in _KEYBOARD_REASONS or self._by_keyboard
+        # Qt would scroll to the cursor as a click began, and the click would land on another row.
+        self.setAutoScroll(False)
+        super().focusInEvent(event)
+        self.setAutoScroll(True)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Leave:
             self.set_hovered(-1)
+        elif event.type() == QEvent.Type.MouseButtonPress:
+            self._by_keyboard = False
         elif isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             place = self.rowAt(event.y())
             text = self.tooltip(place) if place >= 0 else ""

@@ -31,7 +31,9 @@ _UNSPACED = re.compile(
     "\U00020000-\U0003ffff]"
 )
 _SIGNS = re.compile(r"[^\w\s]|_")
-_PAIRS = re.compile(r"(?=([!-~][!-+\-/:-@\[-`{-~]))")  # Any ASCII character, then a sign other than "." or ",".
+# Two ASCII characters that end in a sign. Not in "." or ",", as half of all words do: those begin a pair instead.
+_PAIRS = re.compile(r"(?=([!-~][!-+\-/:-@\[-`{-~]|[.,][0-9a-z]))")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^a-z]*")
 
 
 class _Table(dict[int, str]):
@@ -43,6 +45,10 @@ class _Table(dict[int, str]):
     def __missing__(self, code: int) -> str:
         self[code] = self._replace(chr(code))
         return self[code]
+
+    def beyond_ascii(self, text: str) -> str:
+        """Leaves stretches of English alone, which is several times quicker."""
+        return text if text.isascii() else _BEYOND_ASCII.sub(lambda stretch: stretch[0].translate(self), text)
 
 
 def is_letter(character: str) -> bool:
@@ -70,7 +76,7 @@ def composed(text: str) -> str:
 
 def fold(text: str) -> str:
     """`composed` text without case and accents. Each character folds on its own, to any number of characters."""
-    return text.lower() if text.isascii() else text.translate(_FOLDED)
+    return _FOLDED.beyond_ascii(text.lower())
 
 
 def fold_each(text: str) -> Iterator[str]:
@@ -115,7 +121,7 @@ def of_event(event: Message | Summary) -> str:
         return ""
     folded = "\n".join("".join(_folded_pieces(text_in(part))) for part in parts_of(event))
     period = period_of(event.at)
-    tokens = [folded[start : start + _PIECE].translate(_SPACED) for start in range(0, len(folded), _PIECE)]
+    tokens = [_SPACED.beyond_ascii(folded[start : start + _PIECE]) for start in range(0, len(folded), _PIECE)]
     signs = {sign for start in range(0, len(folded), _PIECE) for sign in signs_in(folded[start : start + _PIECE + 1])}
     facts = [f"{_PERIOD}{period}", f"{_ERA}{period // _PERIODS_IN_ERA}", *_marked(MODEL, event.model)]
     if isinstance(event, Message):

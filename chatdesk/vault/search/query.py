@@ -8,7 +8,7 @@ from chatdesk.errors import InvalidInputError
 from chatdesk.session.events import ASSISTANT, TOOL, USER
 from chatdesk.session.text import mend
 from chatdesk.vault.index.words import composed, fold
-from chatdesk.vault.search.terms import SHORTEST_PREFIX, Term
+from chatdesk.vault.search.terms import Term
 
 MAX_QUERY_LENGTH = 1000
 _PIECE = re.compile(
@@ -43,7 +43,7 @@ class Query:
     def is_empty(self) -> bool:
         return not (self.typed or self.tags or self.places or self.filters_messages)
 
-    def terms(self, shortest_prefix: int = SHORTEST_PREFIX) -> list[Term]:
+    def terms(self, shortest_prefix: int | None = 1) -> list[Term]:
         return [Term(text, quoted=quoted, shortest_prefix=shortest_prefix) for text, quoted in self.typed]
 
     def covers(self, model: str, at: float) -> bool:
@@ -81,7 +81,7 @@ def _take_filter(query: Query, name: str, value: str, today: date) -> bool:
     elif name == "in":
         query.places.append(plain(value))
     elif name == "model":
-        query.models.append(Term(value, shortest_prefix=1))
+        query.models.append(Term(value))
     elif name == "from" and value.lower() in _ROLES:
         query.roles.append(_ROLES[value.lower()])
     elif (start := _start_of(value.lower(), today)) is None:

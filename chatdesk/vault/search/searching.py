@@ -1,8 +1,9 @@
 """Answering a query. The index names candidates, newest first, and each is checked against its own text."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import filterfalse, islice
+from operator import itemgetter
 
 import msgspec
 
@@ -18,6 +19,7 @@ from chatdesk.vault.search.scope import Scope
 from chatdesk.vault.search.snippets import Snippet, marked, snippet_of
 from chatdesk.vault.search.terms import Folded, Term
 
+_SHORTEST_PREFIX = 3  # Shorter ones begin too many words to mean much.
 _LOOK_AHEAD = 2000  # Candidates passed after a page is full, to complete the chats that are on it.
 _MATCHING = "SELECT rowid FROM words WHERE words MATCH ?1 {} ORDER BY rowid DESC"
 # The plus keeps SQLite from running the full-text query once for each number.
@@ -34,7 +36,7 @@ def search(
     only: str | None = None,
     is_stale: Callable[[], bool] = lambda: False,
 ) -> Results:
-    """At most `chats` chats: those whose titles match, then those with the most recently saved matches.
+    """At most `chats` chats: those whose titles match, then those with whole words, then the rest. Recent ones first.
 
     `only` keeps to the chat with that id. Once `is_stale` says so, the search gives up with CancelledByUserError.
     """
@@ -57,6 +59,7 @@ class _Search:
         self._most_chats, self._most_hits = limits
         self._found: dict[int, Found] = {}
         self._has_more = False
+        self._settled: set[int] = set()  # Entries that are shown, out of scope, or in a chat that can show no more.
         self._cards: dict[int, Card] = {}
         self._within: list[int] | None = None
 
@@ -70,11 +73,7 @@ class _Search:
                     break
         elif self._within != []:
             self._find_titles()
-            terms, while_typing = query.terms(), query.terms(shortest_prefix=1)
-            # One or two letters are a whole word, unless nothing is found so: then they are a word half typed.
-            differs = [term.is_prefix for term in terms] != [term.is_prefix for term in while_typing]
-            if not self._find_messages(terms) and differs and not self._has_more:
-                self._find_messages(while_typing)
+            self._find_words()
         for found in self._found.values():
             found.hits.sort(key=lambda hit: hit.at)
         return Results(list(self._found.values()), self._has_more, query.hint)
@@ -89,11 +88,12 @@ class _Search:
         self._within = list(self._cards)
 
     def _find_titles(self) -> None:
-        query, terms = self._query, self._query.terms(shortest_prefix=1)
+        query, terms = self._query, self._query.terms()
         if not terms or query.roles:
             return
-        with closing(self._candidates(" AND ".join(term.expression(words.TITLE) for term in terms))) as candidates:
+        with self._candidates(" AND ".join(term.expression(words.TITLE) for term in terms)) as candidates:
             for entry in candidates:
+                self._give_up_if_stale()
                 number = self._db.execute("SELECT session FROM entries WHERE number = ?", (entry,)).get
                 card = self._card(number)
                 if card is None or not query.covers(card.model, card.updated_at):
@@ -103,30 +103,47 @@ class _Search:
                     if (found := self._admit(number, card)) is None:
                         break
                     found.title = marked(title, terms)
-        self._found = dict(sorted(self._found.items(), key=lambda item: -item[1].card.updated_at))
+        self._order_from(0, lambda found: found.card.updated_at)
 
-    def _find_messages(self, terms: Sequence[Term]) -> bool:
-        expression = " AND ".join([*(term.expression() for term in terms), *_filters(self._query)])
-        settled: set[int] = set()  # The entries of chats that are out of scope or have all the hits that they can show.
-        with closing(self._candidates(expression)) as candidates:
-            while not self._has_more and (entry := next(candidates, None)) is not None:
-                if entry not in settled:
-                    self._examine(entry, terms, settled)
+    def _find_words(self) -> None:
+        """Whole words first. They matter more, and the index need not gather every word that begins alike."""
+        whole, prefixes, half_typed = (self._query.terms(shortest) for shortest in (None, _SHORTEST_PREFIX, 1))
+        self._find_messages(whole, prefixes)
+        if not self._has_more and _count_prefixes(prefixes):
+            self._find_messages(prefixes, prefixes)
+        # One or two letters are a whole word, unless nothing is found so.
+        is_fruitless = not self._has_more and not any(found.hits for found in self._found.values())
+        if is_fruitless and _count_prefixes(half_typed) > _count_prefixes(prefixes):
+            self._find_messages(half_typed, half_typed)
+
+    def _find_messages(self, sought: Sequence[Term], terms: Sequence[Term]) -> None:
+        expression = " AND ".join([*(term.expression() for term in sought), *_filters(self._query)])
+        known = len(self._found)
+        with self._candidates(expression) as candidates:
+            unsettled = filterfalse(self._settled.__contains__, candidates)
+            while not self._has_more and (entry := next(unsettled, None)) is not None:
+                self._examine(entry, terms)
             if self._has_more:
-                on_page = self._entries_of(list(self._found))
-                for entry in islice(candidates, _LOOK_AHEAD):
-                    if entry in on_page and entry not in settled:
-                        self._examine(entry, terms, settled)
-        return any(found.hits for found in self._found.values())
+                on_page = self._entries_of([number for number, found in self._found.items() if not found.has_more])
+                for entry in filter(on_page.__contains__, islice(candidates, _LOOK_AHEAD)):
+                    if entry not in self._settled:
+                        self._examine(entry, terms)
+        self._order_from(known, lambda found: max(hit.at for hit in found.hits))
 
-    def _examine(self, entry: int, terms: Sequence[Term], settled: set[int]) -> None:
+    def _order_from(self, start: int, time_of: Callable[[Found], float]) -> None:
+        """The index goes by when a message was saved, and an import saves old ones."""
+        items = list(self._found.items())
+        self._found = dict(items[:start] + sorted(items[start:], key=lambda item: -time_of(item[1])))
+
+    def _examine(self, entry: int, terms: Sequence[Term]) -> None:
+        self._give_up_if_stale()
         row = self._db.execute("SELECT session, role, model, at, body FROM entries WHERE number = ?", (entry,)).get
         if row is None:
             return
         number, role, model, at, body = row
         query, card = self._query, self._card(number)
         if card is None:
-            settled |= self._entries_of([number])
+            self._settled |= self._entries_of([number])
         elif (not query.roles or role in query.roles) and query.covers(model, at):
             event = decode_event(body)
             match = _match(event, terms) if isinstance(event, Message | Summary) else None
@@ -134,8 +151,9 @@ class _Search:
                 return
             if len(found.hits) == self._most_hits:
                 found.has_more = True
-                settled |= self._entries_of([number])
+                self._settled |= self._entries_of([number])
             else:
+                self._settled.add(entry)
                 kind, text = match
                 message_id, kind = (event.upto, SUMMARY) if isinstance(event, Summary) else (event.id, kind)
                 found.hits.append(Hit(message_id, role, at, kind, snippet_of(text, terms)))
@@ -149,16 +167,18 @@ class _Search:
             self._found[number] = Found(card, Snippet(card.title))
         return self._found[number]
 
-    def _candidates(self, expression: str) -> Generator[int, None, None]:
+    @contextmanager
+    def _candidates(self, expression: str) -> Iterator[Iterator[int]]:
         if self._within is None:
             cursor = self._db.execute(_MATCHING.format(""), (expression,))
         else:
             cursor = self._db.execute(_MATCHING.format(_IN_CHATS), (expression, _json(self._within)))
         with closing(cursor):
-            for (entry,) in cursor:
-                if self._is_stale():
-                    raise CancelledByUserError("Cancelled.")
-                yield entry
+            yield map(itemgetter(0), cursor)
+
+    def _give_up_if_stale(self) -> None:
+        if self._is_stale():
+            raise CancelledByUserError("Cancelled.")
 
     def _card(self, number: int) -> Card | None:
         """None for a chat that is out of scope."""
@@ -197,6 +217,10 @@ def _filters(query: Query) -> Iterator[str]:
         first = 0 if query.since is None else words.period_of(query.since)
         last = words.PERIODS - 1 if query.until is None else words.period_of(query.until)
         yield _any_of([f'"{token}"' for token in words.tokens_of_periods(first, max(first, last))])
+
+
+def _count_prefixes(terms: Sequence[Term]) -> int:
+    return sum(term.is_prefix for term in terms)
 
 
 def _any_of(expressions: list[str]) -> str:

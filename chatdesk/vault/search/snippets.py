@@ -10,6 +10,7 @@ from chatdesk.vault.search.terms import Folded, Span, Term
 _BEFORE, _LENGTH = 28, 160  # Little goes before the match, so that it shows even in a narrow list.
 _MOST_MARKS = 12
 _BLANKS = re.compile("[\\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_MARKDOWN = re.compile(r"(?<![\w*`])(?:(\*\*|`)([^\s*`][^*`]*)\1(?![\w`])|(?:##+|```) )")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,8 @@ def snippet_of(folded: Folded, terms: Sequence[Term]) -> Snippet:
     if end < len(text) and (space := text.rfind(" ", max(finish, end - _BEFORE), end + 1)) > 0:
         end = space
     line = _BLANKS.sub(" ", text[start:end]).strip()
+    if not any(term.has_signs for term in terms):
+        line = _MARKDOWN.sub(r"\2", line)
     return marked("…" * (start > 0) + line + "…" * (end < len(text)), terms)
 
 

@@ -9,20 +9,22 @@ from typing import TypeAlias
 from chatdesk.vault.index import words
 
 Span: TypeAlias = tuple[int, int]
-SHORTEST_PREFIX = 3  # Shorter ones begin so many words that the index needs ten times as long.
-_BLOCK = 256
+_BLOCK = 1024
 
 
 class Term:
     """It matches from the start of a word. Signs must be there as typed; in a phrase, any may lie between words."""
 
-    def __init__(self, text: str, *, quoted: bool = False, shortest_prefix: int = SHORTEST_PREFIX) -> None:
+    def __init__(self, text: str, *, quoted: bool = False, shortest_prefix: int | None = 1) -> None:
+        """Unless it is quoted, a last word of `shortest_prefix` letters may go on. None asks for whole words."""
         folded = words.fold(words.composed(text))
         self.chunks = folded.split()
         self._words, self._signs = words.words_in(folded), words.signs_in(folded)
+        self.has_signs = bool(self._signs)
         self._starts_word = bool(self.chunks) and words.joins_word(self.chunks[0][0])
         self._ends_word = bool(self.chunks) and words.joins_word(self.chunks[-1][-1])
-        self.is_prefix = self._ends_word and not quoted and len(self._words[-1]) >= shortest_prefix
+        is_long = shortest_prefix is not None and self._ends_word and len(self._words[-1]) >= shortest_prefix
+        self.is_prefix = is_long and not quoted
         pattern = "".join(_gap(*pair) + re.escape(pair[1]) for pair in pairwise(self.chunks))
         self._search = re.compile(re.escape("".join(self.chunks[:1])) + pattern).search
 
@@ -68,9 +70,12 @@ class Folded:
 
     def _source_of(self, place: int) -> int:
         block = bisect_right(self._starts, place) - 1
-        start = block * _BLOCK
+        start, offset = block * _BLOCK, place - self._starts[block]
+        guess = start + offset  # Most characters fold to exactly one.
+        if words.fold(self.original[guess : guess + 1]) and len(words.fold(self.original[start:guess])) == offset:
+            return guess
         lengths = accumulate(map(len, words.fold_each(self.original[start : start + _BLOCK])))
-        return start + bisect_right(list(lengths), place - self._starts[block])
+        return start + bisect_right(list(lengths), offset)
 
 
 def _gap(before: str, after: str) -> str:
