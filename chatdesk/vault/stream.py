@@ -94,6 +94,14 @@ class Stream:
         if misplaced or len(logs) > 1:
             self._replace(misplaced + logs, reading, entries, archived)
 
+    def retire(self, is_healed: Callable[[Reading, LogFile], bool]) -> int:
+        """Replace the damaged files that are known to have lost nothing, finished or not, and count them."""
+        self.close()
+        reading, entries = self.read()
+        if healed := [file for file in reading.files if file.damaged and is_healed(reading, file)]:
+            self._replace(healed, reading, entries, ())
+        return len(healed)
+
     def scrub(self, archived: Collection[str] = (), *, everything: bool = False) -> None:
         """Replace every file that holds something the sieve removes, even one that another process is writing."""
         self.close()

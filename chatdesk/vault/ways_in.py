@@ -40,6 +40,12 @@ def asks_for_passphrase(folders: Folders) -> bool:
     return folders.passphrase_only_file.exists()
 
 
+def uses_keyring(folders: Folders) -> bool:
+    """Whether this computer's keyring is meant to open the vault. The keyring itself is not asked."""
+    home = home_digest(folders)
+    return not asks_for_passphrase(folders) and any(slot.home == home for slot in read_slots(folders.keys))
+
+
 def unwrap_entry(slot: Slot, stored: str | None) -> MasterKey | None:
     try:
         return slot.unwrap(bytes.fromhex(stored)) if stored else None
@@ -82,7 +88,7 @@ class WaysIn:
         passphrase, code = (
             max((slot.created for slot in slots if slot.kind == kind), default=None) for kind in (PASSPHRASE, RECOVERY)
         )
-        return Ways(any(map(self._is_this_homes, slots)) and not asks_for_passphrase(self._folders), passphrase, code)
+        return Ways(uses_keyring(self._folders), passphrase, code)
 
     def working_keyring(self, keychain: Keychain) -> str:
         """The keyring's name if it really opens the vault for this home, and otherwise an empty string."""
@@ -219,4 +225,4 @@ class WaysIn:
         return [slot for slot in slots if unwrap_entry(slot, keychain.get(keyring_entry(slot)))]
 
     def _keyring_opens(self, keychain: Keychain) -> bool:
-        return self.ways().uses_keyring and bool(self.working_keyring(keychain))
+        return uses_keyring(self._folders) and bool(self.working_keyring(keychain))

@@ -22,6 +22,7 @@ class Shut:
     has_passphrase: bool = False
     has_recovery_code: bool = False
     asks_by_choice: bool = False
+    tries_keyring: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,26 @@ class Entered:
 
 def survey(folders: Folders, error: BaseException | None = None) -> Shut:
     from chatdesk.vault.manifest import has_vault_data
-    from chatdesk.vault.slots import PASSPHRASE, RECOVERY, read_slots
+    from chatdesk.vault.slots import KEYRING, PASSPHRASE, RECOVERY, read_slots
     from chatdesk.vault.ways_in import asks_for_passphrase
 
     try:
         kinds = {slot.kind for slot in read_slots(folders.keys)}
         is_first_run = not has_vault_data(folders) and not folders.is_relocated
-        return Shut(error, is_first_run, PASSPHRASE in kinds, RECOVERY in kinds, asks_for_passphrase(folders))
+        asks = asks_for_passphrase(folders)
+        tries_keyring = is_first_run or (KEYRING in kinds and not asks)
+        return Shut(error, is_first_run, PASSPHRASE in kinds, RECOVERY in kinds, asks, tries_keyring)
     except OSError as unreadable:
         return Shut(error or unreadable)
+
+
+def enter_after_lock(folders: Folders, keychain: Keychain) -> Entered | Shut:
+    """Where a passphrase guards the vault it is asked for, even if the environment holds it."""
+    from chatdesk.vault.errors import PassphraseNeededError
+    from chatdesk.vault.ways_in import uses_keyring
+
+    shut = survey(folders, PassphraseNeededError())
+    return shut if shut.has_passphrase and not uses_keyring(folders) else enter(folders, keychain, create=False)
 
 
 def enter(

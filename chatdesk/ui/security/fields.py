@@ -13,19 +13,23 @@ _SHORT_PASSPHRASE = 12
 class PassphraseField(QLineEdit):
     """For a passphrase or a recovery code. An eye at its end shows what was typed."""
 
+    changed = Signal()
+
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__()
         self._theme = theme
-        self.set_name(name)
+        self.setAccessibleName(name)
+        self.setPlaceholderText(name)
         self.setEchoMode(QLineEdit.EchoMode.Password)
         self._eye = self.addAction(theme.icon("eye"), QLineEdit.ActionPosition.TrailingPosition)
         self._eye.triggered.connect(self._toggle)
+        self.textChanged.connect(self.changed)
         theme.changed.connect(self._redraw)
         self._redraw()
 
-    def set_name(self, name: str) -> None:
-        self.setAccessibleName(name)
-        self.setPlaceholderText(name)
+    @property
+    def passphrase(self) -> str:
+        return self.text()
 
     def forget(self) -> None:
         self.setText("")  # `clear` would keep the text for Undo.

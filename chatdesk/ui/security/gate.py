@@ -14,8 +14,8 @@ from chatdesk.ui.kit.bridge import Bridge, error_text
 from chatdesk.ui.kit.labels import Surface
 from chatdesk.ui.kit.layout import clear, column, row
 from chatdesk.ui.kit.theme import Theme
-from chatdesk.ui.security.entering import Entered, Shut, enter, survey
-from chatdesk.vault.errors import NewPassphraseNeededError, PassphraseNeededError, WrongPassphraseError
+from chatdesk.ui.security.entering import Entered, Shut, enter, enter_after_lock, survey
+from chatdesk.vault.errors import NewPassphraseNeededError, WrongPassphraseError
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.keychain import Keychain, SystemKeychain, detached
 
@@ -27,7 +27,7 @@ _QUIET_MS = 2500  # The gate stays blank this long, so an ordinary launch shows 
 
 
 class Gate(Surface):
-    """After Lock it is `locked`, and then opens for nothing but a typed secret, whatever the environment holds."""
+    """After Lock it is `locked`: it then makes no new vault, and takes no passphrase from the environment."""
 
     opened = Signal(object)  # The VaultService, once. Use its `folders`: a restore may have changed them.
 
@@ -52,14 +52,11 @@ class Gate(Surface):
         column(None, row(None, self._place, None), None, 48, margins=24, on=self)
 
     def start(self) -> None:
-        if self._locked:
-            self._run(partial(survey, self._folders, PassphraseNeededError()), self._show_shut)
-            return
         if self.page:
             self.page.set_busy()
         self._is_waiting = True
         self._patience.start()
-        self._run(partial(enter, self._folders, self._keychain), self._on_unasked)
+        self._run(partial(enter_after_lock if self._locked else enter, self._folders, self._keychain), self._on_unasked)
 
     def _run(self, work: Callable[[], Entered | Shut], on_shut: Callable[[Shut], object]) -> None:
         def finish(outcome: Entered | Shut) -> None:
@@ -72,6 +69,7 @@ class Gate(Surface):
 
     def _on_unasked(self, shut: Shut) -> None:
         self._is_waiting = False
+        self._patience.stop()
         # A keyring that gives up at last must not take the page from under someone who is typing.
         if self.page and self.page.has_typing and self.page.isEnabled() and shut.error:
             self.page.show_error(shut.error)
@@ -81,7 +79,7 @@ class Gate(Surface):
 
     def _admit_waiting(self) -> None:
         def show(shut: Shut) -> None:
-            if self._is_waiting:
+            if self._is_waiting and shut.tries_keyring:
                 self._show_shut(shut, waiting=True)
 
         self._run(partial(survey, self._folders), show)

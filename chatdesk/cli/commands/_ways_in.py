@@ -1,0 +1,18 @@
+"""What the commands about the ways in share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from chatdesk.cli.opening import opened_vault
+from chatdesk.cli.output import local_time
+from chatdesk.vault.ways_in import WaysIn
+
+
+@contextmanager
+def opened_ways_in() -> Iterator[WaysIn]:
+    with opened_vault() as service:
+        yield service.call(lambda store: store.ways_in)
+
+
+def since(created: int | None) -> str:
+    return "none" if created is None else f"set on {local_time(created)}"

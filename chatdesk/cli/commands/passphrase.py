@@ -1,0 +1,49 @@
+"""chatdesk passphrase"""
+
+import os
+
+import click
+
+from chatdesk.cli import terminal
+from chatdesk.cli.commands._ways_in import opened_ways_in, since
+from chatdesk.cli.output import note, print_text
+from chatdesk.errors import InvalidInputError
+from chatdesk.vault.keychain import SystemKeychain
+
+_VARIABLE = "CHATDESK_NEW_PASSPHRASE"  # Not an option, which other users could read in the list of processes.
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def command(context: click.Context) -> None:
+    """Add, change or remove your passphrase."""
+    if context.invoked_subcommand is None:
+        with opened_ways_in() as ways_in:
+            print_text(f"Passphrase: {since(ways_in.ways().passphrase)}")
+
+
+@command.command("set")
+def set_() -> None:
+    """Add or change it. It is asked for, or taken from CHATDESK_NEW_PASSPHRASE."""
+    given = os.environ.get(_VARIABLE)
+    if not given and not terminal.can_ask():
+        raise InvalidInputError(f"There is no terminal to ask for the new passphrase on. Put it in {_VARIABLE}.")
+    with opened_ways_in() as ways_in:
+        changing = ways_in.ways().passphrase is not None
+        ways_in.set_passphrase(given or terminal.choose_passphrase())
+    note(
+        "The passphrase is changed. Earlier backups still open with the old one."
+        if changing
+        else "The passphrase is set."
+    )
+
+
+@command.command()
+def remove() -> None:
+    """Remove it. This computer's keyring must be able to open your chats."""
+    with opened_ways_in() as ways_in:
+        if ways_in.ways().passphrase is None:
+            note("There is no passphrase.")
+            return
+        ways_in.remove_passphrase(SystemKeychain())
+    note("The passphrase is removed.")

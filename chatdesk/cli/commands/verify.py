@@ -1,0 +1,45 @@
+"""chatdesk verify"""
+
+from dataclasses import asdict
+from functools import partial
+
+import click
+
+from chatdesk.cli import terminal
+from chatdesk.cli.opening import opened_vault, run_job
+from chatdesk.cli.output import note, print_json, print_text
+from chatdesk.session.titles import one_line
+from chatdesk.vault.repair import repair
+from chatdesk.vault.verify import Report, verify
+
+
+@click.command()
+@click.option("--repair", "mend", is_flag=True, help="Mend what can be mended without a backup, then check again.")
+@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+def command(mend: bool, as_json: bool) -> None:
+    """Check every chat, attachment and key file.
+
+    Exits 0 when nothing is damaged. The unfinished write that a crash leaves is only a note.
+    """
+    with opened_vault() as service:
+        report = run_job(service, partial(verify, service))
+        if mend and report.can_repair:
+            report = run_job(service, partial(repair, service, report))
+    if as_json:
+        print_json({"ok": not report.damaged} | asdict(report))
+    else:
+        _print(report)
+    if report.damaged:
+        note("chatdesk: Some damage was found. Everything else is intact.")
+        if report.can_repair:
+            note(f"To mend what needs no backup:  {terminal.command_line('verify', '--repair')}")
+        note(f"To heal it from a backup:  {terminal.command_line('restore', 'FILE')}")
+        raise click.exceptions.Exit(1)
+
+
+def _print(report: Report) -> None:
+    for finding in report.findings:
+        print_text(one_line(finding.title) + (f" ({finding.session_id})" if finding.session_id else ""))
+        for line in finding.problems + [f"Note: {text}" for text in finding.notes]:
+            print_text(f"  {line}")
+    print_text(report.summary + ("" if report.damaged else " Nothing is damaged."))

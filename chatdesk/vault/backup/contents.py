@@ -1,0 +1,98 @@
+"""A vault's content as a sequence of items, which a backup file or another vault takes in."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from chatdesk.errors import NotFoundError
+from chatdesk.session.library import Library
+from chatdesk.session.progress import Progress
+from chatdesk.vault.assembly import assemble, blob_sizes
+from chatdesk.vault.errors import DamagedError
+from chatdesk.vault.healing import Witness, witnesses_of
+from chatdesk.vault.library import LIBRARY_STREAM
+from chatdesk.vault.logfile import Entry
+from chatdesk.vault.reading import Place, read_place
+from chatdesk.vault.store import Store
+from chatdesk.vault.tombstones import TOMBSTONES_STREAM, sieve
+from chatdesk.vault.verify import notebook_blobs, require_vault, session_folder_names
+
+
+@dataclass
+class Events:
+    """All of one stream: the tombstones, the library or a session."""
+
+    stream: str
+    entries: list[Entry]
+    witnesses: tuple[Witness, ...] = ()
+
+
+@dataclass
+class Attachment:
+    owner: str
+    blob: str
+    data: bytes = field(repr=False)
+
+
+# Tombstones come first, then the library, then the sessions. Attachments follow the events that name them.
+Item = Events | Attachment | Progress
+
+
+class Contents:
+    """Holds one chat or attachment in memory at a time. The counts are final once it has been gone through."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.chats = 0
+        self.flaws = 0  # Chats and attachments that are damaged in the vault, and so not all here.
+
+    def __iter__(self) -> Iterator[Item]:
+        store = self._store
+        require_vault(store.medium.folders)
+        yield from self._shared()
+        held = {store.medium.key.name_for(session_id): session_id for session_id in store.unsaved_sessions()}
+        names = sorted(session_folder_names(store.medium.folders) | held.keys())
+        for done, name in enumerate(names):
+            progress = Progress(done, len(names))
+            yield progress
+            if events := self._session(name, held.get(name)):
+                self.chats += 1
+                yield events
+                blobs = blob_sizes(entry.event for entry in events.entries)
+                yield from self._attachments([(events.stream, blob) for blob in blobs], progress)
+        require_vault(store.medium.folders)
+
+    def _shared(self) -> Iterator[Item]:
+        store, key = self._store, self._store.medium.key
+        tombstones, library = (read_place(key, kept.stream.place) for kept in (store.tombstones, store.library))
+        self.flaws += bool(tombstones.lost()) + bool(library.lost())
+        entries = store.library.entries()
+        yield Events(TOMBSTONES_STREAM, list(tombstones.entries.values()), witnesses_of(tombstones))
+        yield Events(LIBRARY_STREAM, entries, witnesses_of(library))
+        yield from self._attachments(notebook_blobs(Library(entry.event for entry in entries)), Progress(0, 0))
+
+    def _session(self, name: str, held_id: str | None) -> Events | None:
+        store = self._store
+        if held_id:
+            try:
+                return Events(held_id, store.sessions.entries(held_id))
+            except NotFoundError:
+                return None
+        with store.medium.lock.held():
+            store.tombstones.catch_up()
+        reading = read_place(store.medium.key, Place.of_session(store.medium.folders, name))
+        deletions = store.tombstones.of(name)
+        entries = sieve(reading.entries, deletions)
+        session = assemble(reading.stream, reading, entries, deletions).session
+        if session is None:
+            self.flaws += bool(reading.lost()) and not deletions.whole_chat
+            return None
+        self.flaws += bool(session.lost_records or session.gaps())
+        return Events(session.id, list(entries.values()), witnesses_of(reading))
+
+    def _attachments(self, blobs: Iterable[tuple[str, str]], progress: Progress) -> Iterator[Item]:
+        for owner, blob in blobs:
+            try:
+                yield Attachment(owner, blob, self._store.blobs.get(owner, blob))
+            except DamagedError:
+                self.flaws += blob not in self._store.tombstones.of(self._store.medium.key.name_for(owner)).blobs
+            yield progress

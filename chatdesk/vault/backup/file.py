@@ -1,0 +1,238 @@
+"""The bytes of a backup: a label, records framed as in a log, and the label again. docs/security.md describes them."""
+
+import hashlib
+import os
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import msgspec
+
+from chatdesk.errors import InvalidInputError
+from chatdesk.session.progress import Progress
+from chatdesk.vault.backup.contents import Attachment, Events, Item
+from chatdesk.vault.errors import DamagedError, NewerFormatError, WrongPassphraseError
+from chatdesk.vault.framing import MARKER, Framer
+from chatdesk.vault.healing import Witness
+from chatdesk.vault.logfile import Entry
+from chatdesk.vault.sealing import FORMAT_VERSION, MasterKey
+from chatdesk.vault.slots import Slot
+from chatdesk.vault.store import Store
+from chatdesk.vault.unlocking import key_from_typed
+
+SUFFIX = ".chatdesk-backup"
+MAGIC = b"CHATDESK-BACKUP\n"
+_MAX_LABEL_BYTES = 1 << 16
+_EVENT_BATCH_BYTES = 1 << 16  # What one damaged byte costs.
+_PIECE_BYTES = 1 << 20
+_MAX_RECORD_BYTES = 2 * _PIECE_BYTES
+_PREFIX_BYTES = len(MARKER) + 4
+
+
+class Label(msgspec.Struct):
+    """All that is in the clear. The slots are the vault's passphrase and recovery code."""
+
+    format: int
+    file_id: str
+    key_id: str
+    created: int
+    slots: list[Slot]
+
+    def encode(self) -> bytes:
+        line = msgspec.json.encode(self)
+        return MAGIC + line + b"\n" + hashlib.sha256(line).hexdigest().encode() + b"\n"
+
+
+class _Head(msgspec.Struct, omit_defaults=True):
+    """A record holds this, a newline, and piece number `piece` of a payload."""
+
+    seq: int
+    kind: str  # events, blob or end.
+    owner: str = ""
+    blob: str = ""
+    piece: int = 0
+    more: bool = False
+
+
+class _Batch(msgspec.Struct, omit_defaults=True):
+    events: list[msgspec.Raw]
+    total: int  # Of the stream's events, in all its batches.
+    witnesses: tuple[Witness, ...] = ()
+
+
+class Encoder:
+    def __init__(self, key: MasterKey, label: Label) -> None:
+        self._framer, self._label = Framer(key, bytes.fromhex(label.file_id)), label
+        self._sequence = 0
+
+    def records(self, item: Events | Attachment) -> Iterator[bytes]:
+        if isinstance(item, Attachment):
+            yield from self._pieces("blob", item.owner, item.blob, item.data)
+            return
+        batch: list[msgspec.Raw] = []
+        size = 0
+        for place, entry in enumerate(item.entries, 1):
+            batch.append(entry.encoded)
+            size += len(entry.encoded)
+            is_last = place == len(item.entries)
+            if size >= _EVENT_BATCH_BYTES or is_last:
+                plain = msgspec.json.encode(_Batch(batch, len(item.entries), item.witnesses if is_last else ()))
+                yield from self._pieces("events", item.stream, "", zlib.compress(plain, 1))
+                batch, size = [], 0
+
+    def ending(self) -> bytes:
+        return b"".join(self._pieces("end", "", "", b"")) + self._label.encode()
+
+    def _pieces(self, kind: str, owner: str, blob: str, payload: bytes) -> Iterator[bytes]:
+        for piece, start in enumerate(range(0, len(payload) or 1, _PIECE_BYTES)):
+            end = start + _PIECE_BYTES
+            head = _Head(self._sequence, kind, owner, blob, piece, more=end < len(payload))
+            self._sequence += 1
+            yield self._framer.record(msgspec.json.encode(head) + b"\n" + payload[start:end])
+
+
+@dataclass(frozen=True)
+class BackupFile:
+    path: Path
+    label: Label
+    key: MasterKey | None = field(default=None, repr=False)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Reads only the label, from whichever end still has it."""
+        try:
+            if path.exists() and not path.is_file():
+                raise InvalidInputError(f"{path} is not a file. Choose a backup, whose name ends in {SUFFIX}.")
+            with path.open("rb") as file:
+                start = file.read(_MAX_LABEL_BYTES)
+                file.seek(max(0, file.seek(0, os.SEEK_END) - _MAX_LABEL_BYTES))
+                end = file.read()
+        except OSError as error:
+            raise _unreadable(path, error) from error
+        for block in (start, end[max(0, end.rfind(MAGIC)) :]):
+            if label := _parse_label(block):
+                return cls(path, label)
+        if start.startswith(MAGIC) or MAGIC in end:
+            raise DamagedError(f"{path.name} is too damaged to open. Use another backup.")
+        raise InvalidInputError(f"{path.name} is not a chatdesk backup. Choose a file whose name ends in {SUFFIX}.")
+
+    def fits(self, key: MasterKey) -> bool:
+        return key.id.hex() == self.label.key_id
+
+    def unlocked_by(self, store: Store) -> Self | None:
+        """A vault's own backups need no passphrase."""
+        return self.unlocked(store.medium.key) if self.fits(store.medium.key) else None
+
+    def unlocked(self, secret: str | MasterKey) -> Self:
+        """Blocks on Argon2id when it is given what a person typed."""
+        key = key_from_typed(self.label.slots, secret)[0] if isinstance(secret, str) else secret
+        if not self.fits(key):
+            raise WrongPassphraseError("This backup is of other chats. Enter its passphrase or recovery code.")
+        return replace(self, key=key)
+
+
+class Reader:
+    """Gives every item that is whole. `lost_records` and `is_cut_short` are final once it has been gone through."""
+
+    def __init__(self, backup: BackupFile) -> None:
+        assert backup.key, "Unlock the backup first"
+        self._path, self._framer = backup.path, Framer(backup.key, bytes.fromhex(backup.label.file_id))
+        self.lost_records = 0
+        self.is_cut_short = True
+
+    def __iter__(self) -> Iterator[Item]:
+        gathered: Events | None = None
+        for found in self._payloads():
+            if isinstance(found, Progress):
+                yield found
+                continue
+            head, payload = found
+            if gathered and (head.kind, head.owner) != ("events", gathered.stream):
+                yield gathered
+                gathered = None
+            if head.kind == "blob":
+                yield Attachment(head.owner, head.blob, payload)
+            elif head.kind == "events":
+                batch = msgspec.json.decode(zlib.decompress(payload), type=_Batch)
+                gathered = gathered or Events(head.owner, [])
+                gathered.entries += [Entry.from_json(bytes(encoded)) for encoded in batch.events]
+                if len(gathered.entries) == batch.total:
+                    gathered.witnesses = batch.witnesses
+        if gathered:
+            yield gathered
+
+    def _payloads(self) -> Iterator[tuple[_Head, bytes] | Progress]:
+        pieces: list[bytes] = []
+        expected = 0
+        for plain, progress in self._records():
+            if plain:
+                line, _, piece = plain.partition(b"\n")
+                head = msgspec.json.decode(line, type=_Head)
+                if head.seq < expected:
+                    continue
+                self.lost_records += head.seq - expected
+                if head.seq > expected or not head.piece:
+                    pieces = []
+                expected = head.seq + 1
+                if head.kind == "end":
+                    self.is_cut_short = False
+                    return
+                if head.piece == len(pieces):
+                    pieces.append(piece)
+                    if not head.more:
+                        payload, pieces = b"".join(pieces), []
+                        yield head, payload
+            yield progress
+
+    def _records(self) -> Iterator[tuple[bytes | None, Progress]]:
+        """None for each stretch that holds no record, so that a long one can be cancelled."""
+        try:
+            with self._path.open("rb") as file:
+                place, size = 0, file.seek(0, os.SEEK_END)
+                while place < size:
+                    plain, place = self._record_or_next_marker(file, place)
+                    yield plain, Progress(min(place, size), size)
+        except OSError as error:
+            raise _unreadable(self._path, error) from error
+
+    def _record_or_next_marker(self, file: BinaryIO, place: int) -> tuple[bytes | None, int]:
+        file.seek(place)
+        prefix = file.read(_PREFIX_BYTES)
+        length = int.from_bytes(prefix[len(MARKER) :], "big")
+        record = prefix + file.read(length) if length <= _MAX_RECORD_BYTES else b""
+        if plain := self._framer.open_record(record, 0, len(record)):
+            return plain, place + len(record)
+        file.seek(place + 1)
+        found = file.read(_EVENT_BATCH_BYTES + len(MARKER)).find(MARKER)
+        return None, place + 1 + (_EVENT_BATCH_BYTES if found < 0 else found)
+
+
+def looks_like_backup(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return path.suffix.lower() == SUFFIX or file.read(len(MAGIC)) == MAGIC
+    except OSError:
+        return False
+
+
+def _parse_label(block: bytes) -> Label | None:
+    lines = block[len(MAGIC) :].split(b"\n", 2)
+    if len(lines) < 2 or hashlib.sha256(lines[0]).hexdigest().encode() != lines[1]:
+        return None
+    try:
+        version = msgspec.json.decode(lines[0], type=dict).get("format")
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise NewerFormatError("This backup was made by a newer chatdesk. Update chatdesk to restore it.")
+        label = msgspec.json.decode(lines[0], type=Label)
+        bytes.fromhex(label.file_id)
+    except (msgspec.DecodeError, ValueError):
+        return None
+    return label
+
+
+def _unreadable(path: Path, error: OSError) -> InvalidInputError:
+    return InvalidInputError(f"Couldn't read {path} ({error.strerror}). Check the file and its drive, then try again.")

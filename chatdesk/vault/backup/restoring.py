@@ -1,0 +1,95 @@
+"""Restoring a backup: into an open vault, or in place of one that will not open."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from chatdesk.session.progress import Steps
+from chatdesk.vault.backup.file import BackupFile, Reader
+from chatdesk.vault.backup.merging import Merged, Merger
+from chatdesk.vault.disk import Disk
+from chatdesk.vault.errors import SaveError
+from chatdesk.vault.folders import Folders
+from chatdesk.vault.library import LIBRARY_STREAM
+from chatdesk.vault.locks import HomeLock
+from chatdesk.vault.manifest import has_vault_data, manifest_for, read_manifest, refuse_newer_format, write_manifest
+from chatdesk.vault.reading import Place, read_place
+from chatdesk.vault.sealing import MasterKey
+from chatdesk.vault.slots import read_slots
+from chatdesk.vault.store import Store
+from chatdesk.vault.verify import require_vault, session_folder_names
+from chatdesk.vault.ways_in import WaysIn
+
+_FOLDERS_TRIED = 20
+
+
+@dataclass(frozen=True)
+class Restored:
+    merged: Merged
+    lost_records: int  # Of the backup file's own.
+    is_cut_short: bool
+    is_foreign: bool  # Its passphrase and recovery code are not this vault's.
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.lost_records and not self.is_cut_short
+
+
+def restore(store: Store, backup: BackupFile, wants_copy: Callable[[str], bool] = lambda _: False) -> Steps[Restored]:
+    """`backup` is unlocked. `wants_copy` is asked of each chat that was deleted forever, by id.
+
+    It is safe to cancel, and to repeat: a second run adds only what the first did not.
+    """
+    require_vault(store.medium.folders)
+    reader = Reader(backup)
+    merged = yield from Merger(store, wants_copy=wants_copy).take(reader)
+    return Restored(merged, reader.lost_records, reader.is_cut_short, not backup.fits(store.medium.key))
+
+
+def make_way_for(backup: BackupFile, folders: Folders, disk: Disk) -> tuple[Folders, Path | None]:
+    """Leave a vault that the backup's passphrase and code open. Gives its folders, and where the old data now is.
+
+    A vault under the backup's own key only gets those ways in back, and keeps even the chats that are newer.
+    """
+    assert backup.key, "Unlock the backup first"
+    refuse_newer_format(folders)
+    kept = None
+    if not _is_sealed_with(backup.key, folders):
+        folders, kept = set_aside(folders, disk)
+    for slot in backup.label.slots:
+        WaysIn(folders, disk, backup.key).store(slot)
+    try:
+        write_manifest(disk, folders, backup.key)
+    except OSError as error:
+        raise SaveError(error) from error
+    return folders, kept
+
+
+def set_aside(folders: Folders, disk: Disk) -> tuple[Folders, Path | None]:
+    """Clear the way for a new vault and destroy nothing. Gives the new folders, and where the old data now is.
+
+    A synced folder belongs to other computers too, so it stays as it is and this one only stops using it.
+    """
+    local = replace(folders, vault=folders.usual_vault)
+    kept = None
+    try:
+        disk.ensure_folder(folders.state)
+        with HomeLock(folders.state).held():
+            if has_vault_data(local) or local.vault.is_symlink():
+                kept = disk.set_aside(local.vault)
+            if folders.is_relocated:
+                disk.set_aside(folders.location_file)
+                kept = folders.vault
+            disk.remove(folders.passphrase_only_file)
+    except OSError as error:
+        raise SaveError(error) from error
+    return local, kept
+
+
+def _is_sealed_with(key: MasterKey, folders: Folders) -> bool:
+    if read_manifest(folders) == manifest_for(key) or any(s.key_id == key.id.hex() for s in read_slots(folders.keys)):
+        return True
+    names = itertools.islice(session_folder_names(folders), _FOLDERS_TRIED)
+    places = [Place(key.name_for(LIBRARY_STREAM), folders.library), *(Place.of_session(folders, n) for n in names)]
+    return any(read_place(key, place).stream for place in places)

@@ -1,0 +1,94 @@
+"""Backups that make themselves, of which the last few are kept."""
+
+import contextlib
+import re
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from chatdesk.errors import InvalidInputError
+from chatdesk.session.events import Value
+from chatdesk.session.progress import Steps
+from chatdesk.vault.backup.file import SUFFIX
+from chatdesk.vault.backup.writing import (
+    PARTIAL_SUFFIX,
+    BackupError,
+    NoWayInError,
+    Written,
+    make_backup,
+    refuse_inside_vault,
+)
+from chatdesk.vault.disk import names_in
+from chatdesk.vault.service import VaultService
+from chatdesk.vault.store import Store
+from chatdesk.vault.ways_in import home_digest
+
+MAX_KEPT = 999
+MAX_DAYS = 365
+_SCHEDULE, _LAST_RUN = "backup_schedule", "last_scheduled_backup"
+_DAY = 86_400
+_SLACK = 3_600  # Or a daily launch at the same hour would find the backup not quite due every other day.
+_INCOMPLETE = "-incomplete"
+
+
+class Schedule(Value, frozen=True):
+    """It belongs to this computer."""
+
+    folder: str
+    every_days: int = 1
+    keep: int = 7
+
+
+def read_schedule(store: Store) -> Schedule | None:
+    return store.local.get(_SCHEDULE, Schedule, None)
+
+
+def set_schedule(store: Store, schedule: Schedule | None) -> None:
+    """None turns it off. A new folder is due at once."""
+    if schedule:
+        if not (1 <= schedule.keep <= MAX_KEPT and 1 <= schedule.every_days <= MAX_DAYS):
+            raise InvalidInputError(f"Keep 1 to {MAX_KEPT} backups, made every 1 to {MAX_DAYS} days.")
+        if not store.ways_in.ways().opens_elsewhere:
+            raise NoWayInError
+        if (known := read_schedule(store)) is None or known.folder != schedule.folder:
+            if not Path(schedule.folder).is_dir():
+                raise InvalidInputError(f"{schedule.folder} is not a folder. Make it, or choose another.")
+            refuse_inside_vault(store, Path(schedule.folder))
+            store.local.put(_LAST_RUN, None)
+    store.local.put(_SCHEDULE, schedule)
+
+
+def is_due(store: Store, now: float) -> bool:
+    schedule, last = read_schedule(store), store.local.get(_LAST_RUN, float, 0.0)
+    # A last run in the future means that the clock was put back.
+    return schedule is not None and not -_SLACK < now - last < schedule.every_days * _DAY - _SLACK
+
+
+def back_up_if_due(service: VaultService, store: Store, now: float) -> Steps[Written | None]:
+    """Backups of a damaged vault are counted apart, so that they never push out the ones that could heal it."""
+    schedule = read_schedule(store)
+    if schedule is None or not is_due(store, now):
+        return None
+    disk, folder = store.medium.disk, Path(schedule.folder)
+    prefix = f"chatdesk-auto-{store.medium.key.name_for(home_digest(store.medium.folders))[:6]}-"
+    stem = prefix + time.strftime("%Y-%m-%d-%H%M%SZ", time.gmtime(now))
+    # Only the index knows of a chat whose files have gone altogether.
+    known_flaws = service.query(lambda index: sum(card.incomplete for card in index.cards())).result()
+    written = yield from make_backup(store, folder / f"{stem}{_INCOMPLETE}{SUFFIX}")
+    written = replace(written, flaws=max(written.flaws, known_flaws))
+    ending = _INCOMPLETE + SUFFIX if written.flaws else SUFFIX
+    path = folder / (stem + ending)
+    try:
+        disk.rename(written.path, path)
+        disk.flush_folder(folder)
+        names = names_in(folder)
+    except OSError as error:
+        raise BackupError(folder, error) from error
+    store.local.put(_LAST_RUN, now)
+    ours = re.compile(re.escape(prefix) + r"[\d-]+Z" + re.escape(ending))
+    older = sorted((name for name in names if ours.fullmatch(name) and name != path.name), reverse=True)
+    abandoned = [name for name in names if name.startswith(f".{prefix}") and name.endswith(PARTIAL_SUFFIX)]
+    for name in older[schedule.keep - 1 :] + abandoned:
+        with contextlib.suppress(OSError):
+            disk.remove(folder / name)
+    return replace(written, path=path)

@@ -1,0 +1,47 @@
+"""Mending what can be mended without a backup."""
+
+from chatdesk.session import fields
+from chatdesk.session.events import Assignment
+from chatdesk.session.ids import derived_id
+from chatdesk.session.progress import Progress, Steps
+from chatdesk.vault.healing import retire_healed
+from chatdesk.vault.index.reader import Index
+from chatdesk.vault.key_files import mend_key_files
+from chatdesk.vault.library import LIBRARY_STREAM
+from chatdesk.vault.logfile import Entry
+from chatdesk.vault.service import VaultService
+from chatdesk.vault.store import Store
+from chatdesk.vault.tombstones import TOMBSTONES_STREAM
+from chatdesk.vault.verify import Finding, Report, require_vault, verify
+
+
+def repair(service: VaultService, report: Report, store: Store) -> Steps[Report]:
+    """Gives what a new check then finds. A damaged file stays until all its records exist elsewhere."""
+    require_vault(store.medium.folders)
+    findings = [finding for finding in report.findings if finding.repairable]
+    for done, finding in enumerate(findings):
+        yield Progress(done, len(findings), "Repairing")
+        if finding.subject == "keys":
+            mend_key_files(store.medium)
+        elif finding.subject != "chat":
+            retire_healed(store, LIBRARY_STREAM if finding.subject == "library" else TOMBSTONES_STREAM)
+        elif finding.session_id:
+            _take_back_from_index(service, store, finding)
+            retire_healed(store, finding.session_id)
+    return (yield from verify(service, store))
+
+
+def _take_back_from_index(service: VaultService, store: Store, finding: Finding) -> None:
+    """The index holds each message and summary as it was stored. It has no settings, only the title."""
+    sessions, session_id = store.sessions, finding.session_id
+    was_gone = not sessions.exists(session_id)
+    sessions.absorb(session_id, service.query(lambda index: _indexed_events(index, session_id)).result())
+    if was_gone and sessions.exists(session_id) and sessions.load(session_id).title != finding.title:
+        # With no clock, so that the real one holds if it ever comes back.
+        title = Assignment(id=derived_id(session_id, finding.title), key=fields.TITLE.key, value=finding.title)
+        sessions.absorb(session_id, [title])
+
+
+def _indexed_events(index: Index, session_id: str) -> list[Entry]:
+    query = "SELECT body FROM entries JOIN sessions ON session = sessions.number WHERE id = ? AND kind != 'title'"
+    return [Entry.from_json(body) for (body,) in index.db.execute(query, (session_id,))]
