@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from chatdesk.session import fields
 from chatdesk.session.events import Assignment, Event, Message, Tombstone
 
 
-@dataclass(frozen=True)
-class Deletions:
+class Deletions(Struct, frozen=True):
     """All the tombstones of one session."""
 
     count: int = 0

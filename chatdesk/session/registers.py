@@ -1,6 +1,5 @@
 """Typed last-writer-wins fields."""
 
-from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
 import msgspec
@@ -10,8 +9,7 @@ from chatdesk.session.events import Assignment
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Edit:
+class Edit(msgspec.Struct, frozen=True):
     """An assignment that has no id or clock yet."""
 
     key: str
@@ -19,8 +17,7 @@ class Edit:
     sources: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Field(Generic[T]):
+class Field(msgspec.Struct, Generic[T], frozen=True):
     key: str
     type: Any
     default: T
@@ -39,8 +36,7 @@ class Field(Generic[T]):
         return value
 
 
-@dataclass(frozen=True, slots=True)
-class Family(Generic[T]):
+class Family(msgspec.Struct, Generic[T], frozen=True):
     """One field for each of many names, such as a pin for each message. Each merges on its own."""
 
     prefix: str

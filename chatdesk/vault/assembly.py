@@ -1,7 +1,8 @@
 """From a session's files to its state."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from chatdesk.session.deletions import Deletions
 from chatdesk.session.events import Event, Message
@@ -10,8 +11,7 @@ from chatdesk.vault.reading import Entries, Listing, Reading
 from chatdesk.vault.stream import holds_removed
 
 
-@dataclass
-class Assembly:
+class Assembly(Struct, eq=False):
     session: Session | None  # None if there is nothing to show: never written, deleted for good or unreadable.
     needs_scrub: bool  # A file still holds something that was deleted.
 

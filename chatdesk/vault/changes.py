@@ -1,13 +1,12 @@
 """What a write did to a session, as the index and the listeners need to know it."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from chatdesk.session.card import Glance
 from chatdesk.vault.logfile import Entry
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Struct, frozen=True):
     session_id: str
     name: str  # Its folder's.
     glance: Glance | None  # None once it is deleted for good.

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from chatdesk.session.deletions import with_dependents
 from chatdesk.session.events import Tombstone

@@ -3,11 +3,11 @@
 import hmac
 import os
 import re
-from dataclasses import dataclass, field
 from typing import Self
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from msgspec import Struct
 
 from chatdesk.vault.sealing import FILE_ID_BYTES, FORMAT_VERSION, KEY_BYTES, TAG_BYTES, MasterKey
 
@@ -64,11 +64,10 @@ class Framer:
         return hmac.digest(self._header_key, fields, "sha256")[:16]
 
 
-@dataclass
-class Scan:
+class Scan(Struct, eq=False):
     file_id: bytes
     header_intact: bool
-    records: list[bytes] = field(default_factory=list)
+    records: list[bytes] = []
     torn_tail: bool = False  # It ends as a crash or an unfinished transfer leaves a file.
     spoiled_tail: bool = False  # It ends in a record that is all there, and does not open.
 

@@ -3,7 +3,6 @@
 import errno
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -53,18 +52,17 @@ class Commit(msgspec.Struct, omit_defaults=True, gc=False):
 _decode_commit = msgspec.json.Decoder(Commit).decode
 
 
-@dataclass(eq=False)
-class LogFile:
+class LogFile(msgspec.Struct, eq=False):
     path: Path
     file_id: bytes
     stream: str = ""
     writer: str = ""
-    entries: list[Entry] = field(default_factory=list)
-    sequence: set[int] = field(default_factory=set)
+    entries: list[Entry] = []
+    sequence: set[int] = set()
     closing: list[str] | None = None
     header_damaged: bool = False
     torn_tail: bool = False
-    unreadable: set[int] = field(default_factory=set)  # Sequence numbers.
+    unreadable: set[int] = set()  # Sequence numbers.
 
     @property
     def damaged(self) -> bool:

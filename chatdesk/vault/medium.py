@@ -1,7 +1,8 @@
 """What every part of an unlocked vault needs in order to read and write."""
 
-from dataclasses import dataclass
 from typing import Self
+
+from msgspec import Struct
 
 from chatdesk.vault.disk import Disk
 from chatdesk.vault.folders import Folders
@@ -9,8 +10,7 @@ from chatdesk.vault.locks import HomeLock, Writers
 from chatdesk.vault.sealing import MasterKey
 
 
-@dataclass(frozen=True)
-class Medium:
+class Medium(Struct, frozen=True):
     folders: Folders
     disk: Disk
     key: MasterKey

@@ -1,43 +1,37 @@
 """What a vault tells its listeners. They are called on a worker thread."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from chatdesk.session.card import Card
 from chatdesk.vault.errors import SaveError
 
 
-@dataclass(frozen=True)
-class SessionsChanged:
+class SessionsChanged(Struct, frozen=True):
     cards: tuple[Card, ...] = ()
     gone: tuple[str, ...] = ()  # Deleted for good.
     external: bool = False  # Found on disk rather than written by this process.
 
 
-@dataclass(frozen=True)
-class TemporaryChanged:
+class TemporaryChanged(Struct, frozen=True):
     session_id: str  # A temporary chat has no card, since no list shows it.
 
 
-@dataclass(frozen=True)
-class LibraryChanged:
+class LibraryChanged(Struct, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class SavingChanged:
+class SavingChanged(Struct, frozen=True):
     error: SaveError | None  # None once everything is saved again.
 
 
-@dataclass(frozen=True)
-class Indexing:
+class Indexing(Struct, frozen=True):
     """Search results are partial until `done` equals `total`."""
 
     done: int
     total: int
 
 
-@dataclass(frozen=True)
-class PresenceChanged:
+class PresenceChanged(Struct, frozen=True):
     present: bool  # Whether the vault's folder is there.
 
 

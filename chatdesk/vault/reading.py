@@ -3,9 +3,10 @@
 import hashlib
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
+
+from msgspec import Struct
 
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.logfile import ARCHIVE_SUFFIX, LOG_SUFFIX, Entry, LogFile, read_log
@@ -16,8 +17,7 @@ Entries = dict[str, Entry]  # By event id.
 _ATTEMPTS = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(Struct, frozen=True):
     """Where a stream's files are. `name` is the keyed hash of its id."""
 
     name: str
@@ -55,8 +55,7 @@ def signature_of(listing: Listing, tombstones: int) -> str:
     return hashlib.blake2b(repr((files, tombstones)).encode(), digest_size=12).hexdigest()
 
 
-@dataclass
-class Reading:
+class Reading(Struct, eq=False):
     listing: Listing
     files: list[LogFile]
     entries: Entries

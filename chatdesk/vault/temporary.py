@@ -1,6 +1,6 @@
 """Chats that live in memory only."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from chatdesk.session.deletions import Deletions
 from chatdesk.session.session import Session
@@ -8,12 +8,11 @@ from chatdesk.vault.reading import Entries
 from chatdesk.vault.tombstones import sieve
 
 
-@dataclass
-class TemporaryChat:
+class TemporaryChat(Struct, eq=False):
     session: Session
-    entries: Entries = field(default_factory=dict)
-    blobs: dict[str, bytes] = field(default_factory=dict)
-    local: dict[str, bytes] = field(default_factory=dict)
+    entries: Entries = {}
+    blobs: dict[str, bytes] = {}
+    local: dict[str, bytes] = {}
 
     def erase(self, event_ids: frozenset[str]) -> None:
         self.entries = sieve(self.entries, Deletions(count=1, erased=event_ids))

@@ -1,7 +1,8 @@
 """Bringing the index's rows for one session in line with its files."""
 
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from chatdesk.session import fields
 from chatdesk.session.card import Card, card_of, glance_of
@@ -20,8 +21,7 @@ _ENTRIES_PER_STEP = 100
 _NAME_LENGTH = 32
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     """A session as its files now have it. `card` is None if it was deleted for good."""
 
     name: str

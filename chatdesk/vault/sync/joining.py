@@ -1,7 +1,9 @@
 """Joining a vault that another computer put in a synced folder."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from chatdesk.errors import InvalidInputError
 from chatdesk.session.progress import Steps, finish

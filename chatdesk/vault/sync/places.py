@@ -29,7 +29,7 @@ def vault_in(folders: Folders, chosen: Path) -> Folders:
         raise InvalidInputError("chatdesk already uses that folder. Choose the one that your sync program looks after.")
     if not _is_vault(target) and any(not name.startswith(".") for name in names_in(target.vault)):
         raise InvalidInputError(
-            f"{target.vault} holds other files, or chats that are still arriving. Wait for them, or choose another folder."
+            f"{target.vault} holds other files, or chats that are still arriving. Wait, or choose another folder."
         )
     refuse_newer_format(target)
     return target
