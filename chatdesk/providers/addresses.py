@@ -13,15 +13,15 @@ SCRIPT_PRESET = "command-line"  # Made by --base-url.
 SCRIPT_KEY_VARIABLE = "CHATDESK_API_KEY"
 _LONGEST_ADDRESS = 2_000
 _LONGEST_KEY = 8_000
-_INVISIBLE = re.compile(r"[\s\u200b-\u200d\u2060\ufeff]+")
-_ROUTE = re.compile(r"/(chat/completions|completions|responses|messages|models(/[^/]*)?|api/(chat|tags))$", re.I)
+_INVISIBLE = r"[\s\u200b-\u200d\u2060\ufeff]+"
+_ROUTE = r"(?i)/(chat/completions|completions|responses|messages|models(/[^/]*)?|api/(chat|tags))$"
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
 
 
 def clean_url(typed: str, service: Service = CUSTOM) -> str:
     """The root of an API, from an address with or without a scheme, a version, a last slash or a route."""
     parts = _split(typed.strip())
-    path = _ROUTE.sub("", parts.path.rstrip("/"))
+    path = re.sub(_ROUTE, "", parts.path.rstrip("/"))
     if service.id == "azure":
         path = path.partition("/openai")[0] + "/openai/v1"
     elif service.api == OLLAMA:
@@ -33,7 +33,7 @@ def clean_url(typed: str, service: Service = CUSTOM) -> str:
 
 
 def clean_key(pasted: str) -> str:
-    key = _INVISIBLE.sub("", re.sub(r"^\s*bearer\s+", "", pasted, flags=re.I)).strip("\"'“”‘’")
+    key = re.sub(_INVISIBLE, "", re.sub(r"^\s*bearer\s+", "", pasted, flags=re.I)).strip("\"'“”‘’")
     if len(key) > _LONGEST_KEY or not (key.isascii() and key.isprintable()):
         raise InvalidInputError("That is not an API key: it is too long or has unusual characters. Copy it again.")
     return key
@@ -93,7 +93,7 @@ def _split(typed: str) -> SplitResult:
     host = parts.hostname
     if not host or parts.scheme not in ("", "http", "https") or len(typed) > _LONGEST_ADDRESS:
         raise problem
-    if _INVISIBLE.search(typed) or not typed.isprintable():
+    if re.search(_INVISIBLE, typed) or not typed.isprintable():
         raise problem
     if parts.username is not None:
         raise InvalidInputError("An address cannot hold a name or password. Give the password as the API key.")

@@ -1,8 +1,9 @@
 """What every model API has in common: a request, the events of a reply, and facts about a model."""
 
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass, field
 from typing import Final, Protocol, TypeAlias
+
+from msgspec import Struct
 
 from chatdesk.session.events import Usage
 from chatdesk.session.values import Sampling
@@ -10,14 +11,15 @@ from chatdesk.session.values import Sampling
 REASONING_EFFORTS: Final = ("none", "low", "medium", "high")
 
 
-@dataclass(frozen=True)
-class Image:
+class Image(Struct, frozen=True):
     media_type: str
-    data: bytes = field(repr=False)
+    data: bytes
+
+    def __repr__(self) -> str:
+        return f"Image({self.media_type!r}, {len(self.data)} bytes)"
 
 
-@dataclass(frozen=True)
-class Turn:
+class Turn(Struct, frozen=True):
     """`role` is user or assistant."""
 
     role: str
@@ -25,8 +27,7 @@ class Turn:
     images: tuple[Image, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
+class Request(Struct, frozen=True, kw_only=True):
     """Turns alternate, and begin and end with the user's.
 
     `chat` is the id of the session that the request continues, which lets caches and warm resume find it again.
@@ -36,14 +37,13 @@ class Request:
 
     turns: tuple[Turn, ...]
     system: str = ""
-    sampling: Sampling = field(default_factory=Sampling)
+    sampling: Sampling = Sampling()
     chat: str = ""
     model: str = ""
     context_tokens: int | None = None
 
 
-@dataclass(frozen=True)
-class ModelInfo:
+class ModelInfo(Struct, frozen=True):
     """None means unknown. `context_tokens` is the window that a request really gets, reply included."""
 
     name: str
@@ -55,33 +55,28 @@ class ModelInfo:
     remote: bool = False  # A local server passes this model's requests on to a hosted service.
 
 
-@dataclass(frozen=True)
-class TextDelta:
+class TextDelta(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class ReasoningDelta:
+class ReasoningDelta(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class ImageOutput:
+class ImageOutput(Struct, frozen=True):
     """A picture that the model made."""
 
     image: Image
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(Struct, frozen=True):
     """What goes on before the first word, such as loading the model. It holds until the next event."""
 
     text: str
     fraction: float | None = None
 
 
-@dataclass(frozen=True)
-class Retrying:
+class Retrying(Struct, frozen=True):
     """One second of the countdown to another attempt. It holds until the next event."""
 
     seconds: int
@@ -92,19 +87,17 @@ class Retrying:
         return f"{self.cause} Trying again in {self.seconds} s…"
 
 
-@dataclass(frozen=True)
-class Remark:
+class Remark(Struct, frozen=True):
     """Something that the user should know about this reply, such as a setting that the model refused."""
 
     text: str
 
 
-@dataclass(frozen=True)
-class Finish:
+class Finish(Struct, frozen=True):
     """The last event. `ending` is one of a message's endings, and `error` explains an unusual one."""
 
     ending: str
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage = Usage()
     error: str = ""
 
 

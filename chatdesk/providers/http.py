@@ -6,7 +6,7 @@ import ssl
 import urllib.request
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -99,6 +99,10 @@ class Endpoint:
     key: str = field(default="", repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     key_advice: str = KEY_ADVICE
+
+    def at(self, base_url: str) -> "Endpoint":
+        """Another root on the same server."""
+        return replace(self, base_url=base_url)
 
     async def ask(self, path: str, body: object = None, seconds: float = _QUESTION_SECONDS) -> Any:
         """GET, or POST where there is a body, and return the JSON answer."""

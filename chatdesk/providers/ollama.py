@@ -2,7 +2,8 @@
 
 import re
 from contextlib import aclosing, suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from chatdesk.providers.base import ModelInfo, ReasoningDelta, Remark, Request, Stream, TextDelta, Turn
 from chatdesk.providers.client import Client, encoded, without_unset

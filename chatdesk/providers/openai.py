@@ -4,8 +4,9 @@ import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import aclosing, suppress
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from chatdesk.providers.base import ModelInfo, ReasoningDelta, Request, Status, Stream, StreamEvent, TextDelta, Turn
 from chatdesk.providers.client import Client, encoded, image_outputs, without_unset
@@ -31,7 +32,7 @@ class OpenAIClient(Client):
         self.dialect = dialect
         self.owners: set[str] = set()  # From the model list. They give away which program the server is.
         self._asks_for_usage = dialect != "mistral"  # Mistral refuses the field, and always reports usage.
-        self._root = replace(endpoint, base_url=endpoint.base_url.removesuffix("/v1"))
+        self._root = endpoint.at(endpoint.base_url.removesuffix("/v1"))
 
     @property
     def _is_llama_cpp(self) -> bool:

@@ -1,7 +1,6 @@
 """The rules that hold for a reply from any provider: retries, refused settings, reasoning and endings."""
 
 import asyncio
-import dataclasses
 import math
 import time
 from collections.abc import Awaitable, Callable
@@ -54,7 +53,7 @@ async def reply_from(provider: Provider, request: Request, sleep: Sleep = asynci
                 yield tidied
             return
         if isinstance(failure, SettingRefusedError) and getattr(request.sampling, failure.setting, None) is not None:
-            request = dataclasses.replace(request, sampling=replace(request.sampling, **{failure.setting: None}))
+            request = replace(request, sampling=replace(request.sampling, **{failure.setting: None}))
             yield Remark(f"This model does not take that {_SETTING_NAMES[failure.setting]}, so it was left out.")
         elif isinstance(failure, BusyError) and (wait := _wait_before_retry(failure, retries)) is not None:
             retries += 1
@@ -93,7 +92,7 @@ class _Reply:
             return [ReasoningDelta(thought)] if thought else []
         if isinstance(event, Finish):
             seconds = round(self._latest_at - self.began_at, 3) if self.began_at else None
-            timed = dataclasses.replace(event, usage=replace(event.usage, seconds=seconds or None))
+            timed = replace(event, usage=replace(event.usage, seconds=seconds or None))
             return [*self._splitter.feed(mend(self._half_pair)), *self._splitter.flush(), timed]
         return [event]
 

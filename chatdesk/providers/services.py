@@ -1,7 +1,8 @@
 """The services and servers that chatdesk knows by name."""
 
-from dataclasses import dataclass
 from typing import Final
+
+from msgspec import Struct
 
 OPENAI: Final = "openai"
 ANTHROPIC: Final = "anthropic"
@@ -10,8 +11,7 @@ OLLAMA: Final = "ollama"
 EMBEDDED: Final = "embedded"
 
 
-@dataclass(frozen=True)
-class Service:
+class Service(Struct, frozen=True):
     """A connection names one in its `preset`. Those with a `key_variable` are hosted, and need a key."""
 
     id: str

@@ -8,7 +8,7 @@ from chatdesk.chat.models_settings import preset_named
 from chatdesk.errors import InvalidInputError, NotFoundError
 from chatdesk.providers import addresses
 from chatdesk.providers.base import Image, Remark, Request, Turn
-from chatdesk.providers.embedded.catalogue import Offer
+from chatdesk.providers.embedded.catalogue import TINY_NAME, Offer
 from chatdesk.providers.errors import ContextOverflowError, ModelGoneError, NoModelError
 from chatdesk.providers.loop import NetworkLoop
 from chatdesk.providers.services import CUSTOM, service_named
@@ -158,6 +158,13 @@ def test_the_first_model_becomes_the_default_until_it_is_removed(models, hub):
     assert models.loop.run(models.count_tokens(one, HELLO, load=False)) is None and not models.embedded.was_used
     models.loop.run(models.embedded.remove("one"))
     assert models.default() is None and models.why_gone(one) and not models.why_gone(two)
+
+
+def test_the_tiny_model_is_the_default_only_until_there_is_another(models):
+    models.loop.run(models.set_default(ModelRef("embedded", TINY_NAME)))
+    for name in ("first", "second"):
+        models.loop.run(models.connections.save(Connection(name, name), "m"))
+    assert models.default() == ModelRef("first", "m")
 
 
 def test_a_preset_of_the_same_name_is_replaced(service):

@@ -2,6 +2,7 @@
 
 import io
 import struct
+import time
 from asyncio import run
 from contextlib import closing, contextmanager
 
@@ -12,6 +13,7 @@ from chatdesk.chat import warm
 from chatdesk.chat.models import Models
 from chatdesk.chat.warm import WarmStates
 from chatdesk.providers.base import Request, Turn
+from chatdesk.providers.embedded import runtime
 from chatdesk.providers.embedded.handover import make_private_folder
 from chatdesk.providers.loop import NetworkLoop
 from chatdesk.session.values import Sampling
@@ -40,7 +42,7 @@ def cached_tokens(models, chat, text=HISTORY):
     return models.loop.run(gather(models.stream(TINY, request))).finish.usage.cached_tokens
 
 
-def test_a_chat_resumes_warm_after_a_restart_but_only_with_the_same_model(service, tiny_model_file, memory):
+def test_a_chat_resumes_warm_but_only_with_the_same_model(service, tiny_model_file, memory, monkeypatch):
     install_tiny_model(service.folders.models, tiny_model_file)
     add_turns(service, "chat", HISTORY)
     with launched(service) as models:
@@ -55,6 +57,18 @@ def test_a_chat_resumes_warm_after_a_restart_but_only_with_the_same_model(servic
     with launched(service) as models:
         assert cached_tokens(models, "chat") > 256
         assert [list(folder.iterdir()) for folder in memory.iterdir()] == [[]]
+        state.unlink()
+        cached_tokens(models, "second", "Hello")
+        assert not state.exists()
+        cached_tokens(models, "third", "Hello")
+        assert state.exists(), "A chat that loses its slot is saved first"
+
+        monkeypatch.setattr(runtime, "_QUIET_SECONDS_BEFORE_SAVING", 0)
+        written = state.stat().st_ino
+        assert cached_tokens(models, "chat") > 256
+        while state.stat().st_ino == written:  # Until the quiet moment after a reply has saved it again.
+            time.sleep(0.02)
+
         shelf = models.embedded.shelf
         shelf.record(msgspec.structs.replace(shelf.scan()[TINY.name], sha256="another model's"))
         assert cached_tokens(models, "chat", HISTORY[:80]) == 0

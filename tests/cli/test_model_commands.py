@@ -1,5 +1,14 @@
+import pytest
+
 from tests.support.scripted_server_hub import gguf_bytes
 from tests.support.scripted_server_raw import KEY
+from tests.support.vaults import PASSPHRASE, open_test_vault
+
+
+@pytest.fixture(autouse=True)
+def _vault_that_opens_quickly(chatdesk, user_home):
+    open_test_vault(user_home / "chatdesk").close()
+    chatdesk.env["CHATDESK_PASSPHRASE"] = PASSPHRASE
 
 
 def test_a_connection_from_adding_to_removing(chatdesk, scripted_server):

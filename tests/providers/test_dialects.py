@@ -3,10 +3,10 @@
 import asyncio
 import json
 import time
-from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
+from msgspec.structs import replace
 
 from chatdesk.providers import errors
 from chatdesk.providers.base import Image, ImageOutput, Remark, Status

@@ -7,9 +7,9 @@ import logging
 import random
 import threading
 from contextlib import suppress
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from chatdesk.providers import framing
 from chatdesk.providers.base import Image, Remark, Retrying, Turn

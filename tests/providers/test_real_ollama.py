@@ -1,8 +1,8 @@
 import asyncio
-from dataclasses import replace
 from urllib.parse import urlsplit
 
 import pytest
+from msgspec.structs import replace
 
 from chatdesk.providers.base import Remark, Request, Turn
 from chatdesk.providers.connecting import client_of, find_local_servers

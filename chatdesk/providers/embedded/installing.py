@@ -10,6 +10,7 @@ from pathlib import Path
 
 import filelock
 
+from chatdesk.errors import InvalidInputError
 from chatdesk.providers.child import Child, child_command
 from chatdesk.providers.embedded.catalogue import Offer, size_text
 from chatdesk.providers.embedded.header import trained_context
@@ -66,12 +67,14 @@ async def download(offer: Offer, shelf: Shelf, hub: Hub, on_progress: OnProgress
 async def add_file(path: Path, shelf: Shelf, on_progress: OnProgress) -> Installed:
     """The file stays where it is."""
     path = path.expanduser().absolute()
+    if mend(str(path)) != str(path):
+        raise InvalidInputError("That file's path is not valid Unicode. Rename it, then add it again.")
     context = await asyncio.to_thread(trained_context, path)
     with _disk_errors_explained():
         size = path.stat().st_size
-        checksum = await _sha256(path, _reporter(on_progress, size, f"Checking {mend(path.name)}"))
+        checksum = await _sha256(path, _reporter(on_progress, size, f"Checking {path.name}"))
         installed = shelf.scan()
-        name = mend(path.stem)
+        name = path.stem
         if name in installed and shelf.path_of(installed[name]) != path:
             name = f"{name}-{checksum[:6]}"
         model = Installed(name, name, str(path), size, checksum, context)

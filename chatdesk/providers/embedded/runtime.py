@@ -4,7 +4,7 @@ import asyncio
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from chatdesk.providers.base import Finish, ModelInfo, ReasoningDelta, Request, Status, Stream, TextDelta
@@ -151,7 +151,7 @@ class EmbeddedRuntime:
             raise
         runtime = process.runtime
         name = derived_id(model.sha256, str(wanted.modified), runtime.version, *runtime.gpus)
-        client = OpenAIClient(replace(process.root, base_url=f"{process.root.base_url}/v1"), "llamacpp")
+        client = OpenAIClient(process.root.at(f"{process.root.base_url}/v1"), "llamacpp")
         return _Loaded(wanted, process, client, Slots(process.root, self._states, folder, name), folder)
 
     async def _unload(self) -> None:

@@ -16,15 +16,14 @@ _LOG_ERRORS_ONLY = 1
 
 def main(arguments: list[str]) -> int:
     """With `--describe`, only report the runtime's version and devices."""
+    import xllamacpp  # First: on Windows, loading a library can hang while a thread waits on standard input.
+
+    runtime = _describe()
     if arguments == ["--describe"]:
-        end_with_parent()
-        answer(_describe())
+        answer(runtime)
         return 0
     order = msgspec.json.decode(read_order(), type=ServerOrder)
     watcher = end_with_parent(order.state_folder)
-    import xllamacpp
-
-    runtime = _describe()
     server = xllamacpp.Server(_configure(xllamacpp.CommonParams(), order, bool(runtime.gpus)))
     answer(msgspec.structs.replace(runtime, address=server.listening_address))
     watcher.join()
@@ -48,6 +47,8 @@ def _configure(settings: Any, order: ServerOrder, has_gpu: bool) -> Any:
     settings.cors_origins = "http://localhost.invalid"  # No web page may read it.
     settings.offline = True
     settings.verbosity = _LOG_ERRORS_ONLY
+    settings.warmup = False  # A request is already waiting.
+    settings.fit_params = has_gpu  # It loads the model twice, to decide how much goes on the GPU.
     settings.n_parallel = order.slots
     settings.n_ctx = order.context_tokens * order.slots
     settings.n_batch = settings.n_ubatch = _BATCH_ON_GPU if has_gpu else _BATCH_ON_CPU

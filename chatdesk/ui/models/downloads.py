@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
@@ -21,8 +21,7 @@ from chatdesk.ui.models.directory import ModelDirectory
 _Work = Callable[[Callable[[Progress], object]], Coroutine[Any, Any, ModelRef]]
 
 
-@dataclass
-class Download:
+class Download(Struct):
     label: str
     progress: Progress
     future: Future[ModelRef] | None = None

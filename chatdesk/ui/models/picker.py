@@ -67,7 +67,8 @@ class ModelList(QWidget):
             if event.key() in _STEPS:
                 self._move(_STEPS[Qt.Key(event.key())])
             elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-                self.choose()
+                if not event.isAutoRepeat():  # Still held down from sending the message.
+                    self.choose()
             elif QKeySequence(event.keyCombination()) == QKeySequence(_FAVOURITE_KEYS):
                 self._toggle_favourite()
             else:

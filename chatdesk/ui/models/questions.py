@@ -69,7 +69,7 @@ def ask_for_first_model(
     choices = FirstModelChoices(directory, downloads)
     choices.grew.connect(dialog.grow_to_fit)
     dialog.body.addWidget(choices)
-    dialog.add_cancel(QCoreApplication.translate("Questions", "Close"))
+    dialog.add_cancel(QCoreApplication.translate("Questions", "Close")).setFocus()  # A stray key starts no download.
     _DefaultWatcher(dialog, directory, on_ready)
     dialog.open()
     return dialog

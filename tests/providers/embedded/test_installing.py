@@ -95,6 +95,16 @@ def test_a_refusal_is_told_from_other_failures(shelf, hub):
         fetch(shelf)
 
 
+def test_a_gated_model_and_a_sign_in_page_are_explained(shelf, hub):
+    (listing,) = [path for path in hub.routes if path.startswith("/api")]
+    hub.routes[listing] = http(200, [{"path": OFFER.file, "size": 9, "lfs": {"oid": "*" * 64}}])
+    with pytest.raises(DownloadRefusedError, match="licence"):
+        fetch(shelf)
+    hub.routes[listing] = http(200, b"<html>Hotel Wi-Fi</html>")
+    with pytest.raises(DownloadError, match="sign-in"):
+        fetch(shelf)
+
+
 def test_a_users_file_is_used_in_place_and_never_deleted(shelf, tmp_path):
     path = tmp_path / "Mön modèle.GGUF"
     path.write_bytes(MODEL)

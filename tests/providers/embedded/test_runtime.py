@@ -4,10 +4,10 @@ import asyncio
 import subprocess
 import sys
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import replace
 
 import psutil
 import pytest
+from msgspec.structs import replace
 
 from chatdesk.providers.anthropic import AnthropicClient
 from chatdesk.providers.base import Finish, Request, Status, TextDelta, Turn
