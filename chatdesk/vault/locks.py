@@ -2,14 +2,15 @@
 
 import contextlib
 import os
-import platform
+import socket
+import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import filelock
-
 from chatdesk.vault.disk import Disk, names_in
 from chatdesk.vault.errors import VaultError
+from chatdesk.vault.file_lock import FileLock
 from chatdesk.vault.sealing import MasterKey
 
 _PATIENCE_SECONDS = 60
@@ -19,23 +20,32 @@ class HomeLock:
     """Re-entrant. Where the lock file cannot be made the work goes on without it, so a read-only home still opens."""
 
     def __init__(self, state: Path) -> None:
-        self._lock = _lock_at(state / "lock")
+        self._file = FileLock(state / "lock")
+        self._threads = threading.RLock()
+        self._depth = 0
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
+        with self._threads:
+            acquired = self._depth == 0 and self._acquire()
+            self._depth += 1
+            try:
+                yield
+            finally:
+                self._depth -= 1
+                if acquired:
+                    self._file.release()
+
+    def _acquire(self) -> bool:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
         try:
-            self._lock.acquire(timeout=_PATIENCE_SECONDS, poll_interval=0.002)
-        except filelock.Timeout:
-            raise VaultError("Another chatdesk process is holding your chats. Close it, then try again.") from None
+            while not self._file.try_acquire():
+                if time.monotonic() > deadline:
+                    raise VaultError("Another chatdesk process is holding your chats. Close it, then try again.")
+                time.sleep(0.001)
         except OSError:
-            acquired = False
-        else:
-            acquired = True
-        try:
-            yield
-        finally:
-            if acquired:
-                self._lock.release()
+            return False
+        return True
 
 
 class Writers:
@@ -44,15 +54,15 @@ class Writers:
     def __init__(self, disk: Disk, key: MasterKey, state: Path) -> None:
         self._disk, self._folder = disk, state / "writers"
         # Not a stored id: a home that is cloned to another computer or path must not pass for the original.
-        self._computer = key.name_for(f"computer:{platform.node()}:{_machine_id()}:{state}")[:8]
+        self._computer = key.name_for(f"computer:{socket.gethostname()}:{_machine_id()}:{state}")[:8]
         self._own = f"{self._computer}-{os.urandom(4).hex()}"
-        self._lock = _lock_at(self._folder / self._own)
+        self._lock, self._is_held = FileLock(self._folder / self._own), False
 
     def own(self) -> str:
-        if not self._lock.is_locked:
+        if not self._is_held:
             with contextlib.suppress(OSError):
                 self._disk.ensure_folder(self._folder)
-                self._lock.acquire()
+                self._is_held = self._lock.try_acquire()
         return self._own
 
     def is_own(self, writer: str) -> bool:
@@ -63,11 +73,13 @@ class Writers:
             return True
         if writer not in names_in(self._folder):
             return False
+        theirs = FileLock(self._folder / writer)
         try:
-            with _lock_at(self._folder / writer).acquire(timeout=0):
-                pass
+            if not theirs.try_acquire():
+                return True
+            theirs.release()
             self._disk.remove(self._folder / writer)
-        except (filelock.Timeout, OSError):
+        except OSError:
             return True
         return False
 
@@ -78,14 +90,11 @@ class Writers:
         return writer.startswith(f"{self._computer}-") and not self.is_running_here(writer)
 
     def close(self) -> None:
-        if self._lock.is_locked:
+        if self._is_held:
+            self._is_held = False
             self._lock.release()
             with contextlib.suppress(OSError):
                 self._disk.remove(self._folder / self._own)
-
-
-def _lock_at(path: Path) -> filelock.BaseFileLock:
-    return filelock.FileLock(path, mode=0o600, thread_local=False)
 
 
 def _machine_id() -> str:

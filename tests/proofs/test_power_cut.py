@@ -5,10 +5,17 @@ import pytest
 
 from chatdesk.session import fields
 from chatdesk.session.events import INTERRUPTED, TEXT
-from chatdesk.session.ids import derived_id
+from chatdesk.session.ids import copy_ids, derived_id
+from chatdesk.session.progress import finish
+from chatdesk.vault.backup.file import BackupFile
+from chatdesk.vault.backup.restoring import restore
+from chatdesk.vault.backup.writing import make_backup
+from chatdesk.vault.passphrases import new_recovery_code
 from tests.support.power_cut import RecordingDisk
-from tests.support.proofs import compress, open_store, scale, stored_texts
+from tests.support.proofs import KEY, compress, open_store, scale, stored_texts
 from tests.support.vaults import message
+
+RESCUED = next(copy_ids("b"))
 
 
 class Story:
@@ -34,6 +41,11 @@ class Story:
         operation()
         self.gone |= doomed
 
+    def back_up(self, store):
+        store.ways_in.set_recovery_code(new_recovery_code())
+        finish(make_backup(store, self.home / "backup"))
+        return BackupFile.read(self.home / "backup").unlocked(KEY)
+
     def play(self):
         for _ in range(10):  # Enough writers to force a merge.
             store = open_store(self.home, self.disk)
@@ -44,11 +56,11 @@ class Story:
         for chat in "abb":
             self.say(store, chat)
         compress(store, "a")
-        copy = store.sessions.entries("b")
+        backup = self.back_up(store)
         self.delete({("a", secret.id)}, lambda: store.sessions.erase("a", [secret.id]))
         self.delete({key for key in self.kept if key[0] == "b"}, lambda: store.sessions.purge("b"))
-        store.sessions.absorb("c", copy)
-        self.kept |= {("c", key): text for key, text in stored_texts(store, "c").items()}
+        assert finish(restore(store, backup, lambda _: True)).merged.copies == {"b": RESCUED}
+        self.kept |= {(RESCUED, key): text for key, text in stored_texts(store, RESCUED).items()}
         (summary,) = store.sessions.load("a").summaries
         store.sessions.commit("a", [fields.UNDONE_SUMMARY.of(summary.id).to(True)])
         store.sessions.rearchive("a")
@@ -68,7 +80,12 @@ class Story:
                 (self.home / name).write_bytes(data)
             store = open_store(self.home)
             for tidied in (False, True):
-                found = {(chat, key): text for chat in "abc" for key, text in stored_texts(store, chat).items() if text}
+                found = {
+                    (chat, key): text
+                    for chat in ("a", "b", RESCUED)
+                    for key, text in stored_texts(store, chat).items()
+                    if text
+                }
                 assert kept.items() <= found.items(), "an acknowledged message was lost"
                 assert gone.isdisjoint(found), "a deleted message came back"
                 for chat in {chat for chat, _ in found if not tidied}:

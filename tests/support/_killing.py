@@ -1,0 +1,133 @@
+"""Kills two writing processes at random moments, again and again. Run as `-m tests.support._killing HOME KILLS`.
+
+It forks, which is safe only in a process without threads, so it cannot run inside pytest.
+"""
+
+import contextlib
+import os
+import random
+import signal
+import sys
+import time
+import traceback
+from collections import Counter
+from pathlib import Path
+
+from chatdesk.errors import NotFoundError
+from chatdesk.session.ids import new_id
+from chatdesk.session.progress import finish
+from chatdesk.vault.backup.file import BackupFile
+from chatdesk.vault.backup.restoring import restore
+from chatdesk.vault.backup.writing import make_backup
+from chatdesk.vault.disk import Disk
+from chatdesk.vault.passphrases import new_recovery_code
+from tests.support.proofs import KEY, compress, open_store, stored_texts
+from tests.support.vaults import message
+
+KILLS_PER_VAULT = 20
+ACTS = ["append"] * 5 + ["compress", "merge", "purge", "restore"]
+
+
+def write_for_ever(home, backup, chance, pipe):
+    def tell(*words):
+        os.write(pipe, (" ".join(words) + "\n").encode())
+
+    def append(chat):
+        saved = store.sessions.append(chat, message(new_id() * chance.randint(1, 50)))
+        tell("saved", chat, saved.id, saved.text)
+
+    tell("doing", "open")
+    store = open_store(home, Disk())
+    while True:
+        act, chat = chance.choice(ACTS), chance.choice("ab")
+        tell("doing", act)
+        if act == "append":
+            append(chat)
+        elif act == "compress":
+            with contextlib.suppress(NotFoundError):
+                compress(store, chat)
+        elif act == "merge":
+            store.sessions.rearchive(chat)
+        elif act == "purge":
+            append(doomed := new_id())
+            tell("purging", doomed)
+            store.sessions.purge(doomed)
+            tell("purged", doomed)
+        else:  # The copy is purged again, so that the next restore has a chat to write.
+            store.sessions.purge(*finish(restore(store, backup, lambda _: True)).merged.copies.values())
+        store.settle()
+
+
+class Trial:
+    def __init__(self, home, chance, interrupted):
+        self.home, self.chance, self.interrupted = home, chance, interrupted
+        self.saved, self.purged, self.acknowledged = {}, set(), 0
+        store = open_store(home)
+        store.ways_in.set_recovery_code(new_recovery_code())
+        for chat in ("a", "old"):
+            first = store.sessions.append(chat, message("first"))
+            self.saved[chat] = {first.id: first.text}
+        finish(make_backup(store, home / "backup"))
+        store.sessions.purge("old")
+        del self.saved["old"]
+        store.close()
+        self.backup = BackupFile.read(home / "backup").unlocked(KEY)
+
+    def start(self):
+        reading, writing = os.pipe()
+        chance = random.Random(self.chance.random())
+        if (pid := os.fork()) == 0:
+            try:
+                write_for_ever(self.home, self.backup, chance, writing)
+            finally:
+                traceback.print_exc()
+                os._exit(1)
+        os.close(writing)
+        return pid, reading
+
+    def kill(self, pid, reading):
+        os.kill(pid, signal.SIGKILL)
+        assert os.WIFSIGNALED(os.waitpid(pid, 0)[1]), "a writer failed"
+        doing = "open"
+        with os.fdopen(reading) as told:
+            for word, subject, *rest in map(str.split, told):
+                if word == "saved":
+                    self.saved.setdefault(subject, {})[rest[0]] = rest[1]
+                    self.acknowledged += 1
+                elif word == "purging":
+                    del self.saved[subject]
+                elif word == "purged":
+                    self.purged.add(subject)
+                else:
+                    doing = subject
+        self.interrupted[doing] += 1
+
+    def run(self, kills):
+        writers = [self.start(), self.start()]
+        for left in range(kills, 0, -1):
+            time.sleep(self.chance.uniform(0.01, 0.15))
+            self.kill(*writers.pop(self.chance.randrange(len(writers))))
+            if left > 2:
+                writers.append(self.start())
+        store = open_store(self.home)
+        for chat, saved in self.saved.items():
+            assert saved.items() <= stored_texts(store, chat).items(), "an acknowledged message was lost"
+            assert not store.sessions.load(chat).lost_records, "a kill was taken for damage"
+        assert not any(map(store.sessions.exists, self.purged)), "a deleted chat came back"
+        store.close()
+
+
+def main(root, kills):
+    chance, interrupted, acknowledged = random.Random(1), Counter(), 0
+    for number in range(int(kills) // KILLS_PER_VAULT):
+        trial = Trial(Path(root) / str(number), chance, interrupted)
+        trial.run(KILLS_PER_VAULT)
+        acknowledged += trial.acknowledged
+    assert acknowledged, "nothing was written"
+    print(
+        f"{interrupted.total()} kills, {acknowledged} acknowledged messages, none lost; killed in {dict(interrupted)}"
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
