@@ -38,7 +38,8 @@ Frames = Iterable[Callable[[], object]]
 
 
 def reply(number: int) -> str:
-    return f"## Part {number}\n\n{PROSE}\n\n- first point\n- second, with $x_{{{number % 50}}}^2$\n\n```python\n{CODE * 3}```\n\n{PROSE}\n\n"
+    points = f"- first point\n- second, with $x_{{{number % 50}}}^2$"
+    return f"## Part {number}\n\n{PROSE}\n\n{points}\n\n```python\n{CODE * 3}```\n\n{PROSE}\n\n"
 
 
 def measure(frames: Frames) -> list[float]:
@@ -131,7 +132,7 @@ def main() -> int:
     hard = {name: partial(reading, view, name, text) for name, text in HARD_TEXTS.items()}
     hard["a 1 MB unbroken prompt"] = partial(reading, view, "prompt", "x" * 1_000_000, as_prompt=True)
     print(
-        f"Baseline frame: {bare:.1f} ms on {app.platformName()}. Targets: {FRAME_MS} ms, and no stall over {STALL_MS} ms."
+        f"Baseline frame: {bare:.1f} ms on {app.platformName()}. Targets: {FRAME_MS} ms, no stall over {STALL_MS} ms."
     )
     print(f"{'':28}{'95%':>8}{'× bare':>8}{'longest':>9}")
     missed = False

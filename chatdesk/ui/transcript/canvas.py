@@ -23,6 +23,8 @@ from chatdesk.ui.transcript.selection import Point, Selection
 from chatdesk.ui.transcript.text.matching import occurrences
 
 _SLICE = 0.003  # Seconds of colouring or laying out ahead that may go into one frame.
+_FIRST_SLICE = 0.001  # Enough for a short listing, which then never shows plain.
+_FRAME_MS = 20
 _BAR_WIDTH = 12
 
 
@@ -55,7 +57,7 @@ class Canvas(QWidget):
         self.bar = TranscriptScrollBar(self.scroller, self)
         self.bar.hide()
         self.bar.moved.connect(self.lay_out)
-        self._colourer = QTimer(self, singleShot=True, interval=8)
+        self._colourer = QTimer(self, singleShot=True)
         self._colourer.timeout.connect(self._colour)
         self._looking_ahead = QTimer(self, singleShot=True, interval=80)
         self._looking_ahead.timeout.connect(self._look_ahead)
@@ -85,7 +87,7 @@ class Canvas(QWidget):
         scroller.lay_out()
         self.present()
         self.bar.follow()
-        self._colour()
+        self._colour(_FIRST_SLICE, _FRAME_MS)
         self._looking_ahead.start()
         self.laid_out.emit()
 
@@ -240,16 +242,20 @@ class Canvas(QWidget):
     def _take_arrivals(self) -> None:
         placed = self.scroller.placed
         steady = next((one for one in placed if one.y >= 0), None)
-        if any(one.piece.refresh() for one in placed) and steady and not self.scroller.following:
-            self.scroller.hold_placed(steady)
-        self.lay_out()
+        if any(one.piece.refresh() for one in placed):
+            if steady and not self.scroller.following:
+                self.scroller.hold_placed(steady)
+            self.lay_out()
+        else:
+            self._colour()
+            self.update()
 
-    def _colour(self) -> None:
+    def _colour(self, seconds: float = _SLICE, pause_ms: int = 4) -> None:
         for placed in self.scroller.placed:
             panel = placed.piece.sideways
-            if isinstance(panel, CodePanel) and panel.colour(self.rows.look, _SLICE):
+            if isinstance(panel, CodePanel) and panel.colour(self.rows.look, seconds):
                 self._widgets[placed.row.entry.id].update()
-                self._colourer.start()
+                self._colourer.start(pause_ms)
                 return
 
     def _look_ahead(self) -> None:

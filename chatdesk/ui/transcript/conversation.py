@@ -1,6 +1,6 @@
 """Which messages and markers the transcript lists, and what is known about each."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from chatdesk.chat.live import LiveReply
 from chatdesk.session import fields
@@ -9,8 +9,7 @@ from chatdesk.session.events import USER, Message
 from chatdesk.session.session import Session
 
 
-@dataclass(frozen=True, slots=True)
-class Compressed:
+class Compressed(Struct, frozen=True):
     """Marks where a summary stands in for the `count` messages before it."""
 
     count: int
@@ -20,8 +19,7 @@ class Compressed:
     id: str = "marker/compressed"
 
 
-@dataclass(frozen=True, slots=True)
-class Unanswered:
+class Unanswered(Struct, frozen=True):
     """Follows a prompt that has no reply. `reason` is empty if nothing failed."""
 
     after: str
@@ -32,8 +30,7 @@ class Unanswered:
 Entry = Message | Compressed | Unanswered
 
 
-@dataclass(frozen=True, slots=True)
-class Facts:
+class Facts(Struct, frozen=True):
     """What a message's look depends on, besides the message."""
 
     siblings: tuple[str, ...] = ()

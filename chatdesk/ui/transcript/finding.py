@@ -52,7 +52,10 @@ class Finding(QObject):
         self.bar.line.selectAll()
 
     def step(self, step: int) -> None:
-        self.finder.step(step) if self.bar and self.bar.isVisible() else self.open()
+        if self.bar and self.bar.isVisible():
+            self.finder.step(step)
+        else:
+            self.open()
 
     def land_on(self, message_id: str, words: Sequence[str]) -> None:
         self._landing = (message_id, tuple(folded(word) for word in words[:_MOST_WORDS] if word.strip()))
@@ -63,8 +66,8 @@ class Finding(QObject):
         self.finder.refresh(self._canvas.rows.conversation.path)
         self._try_landing()
 
-    def reset(self, keep_landing: bool = False) -> None:
-        self._landing = self._landing if keep_landing else None
+    def reset(self) -> None:
+        self._landing = None
         self.finder.search("", [], 0)
         self._canvas.highlights = Highlights()
         if self.bar:

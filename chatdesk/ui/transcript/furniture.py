@@ -1,7 +1,6 @@
 """The blocks around a message's words: folds, notices, attachments and the row of buttons."""
 
 import enum
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from chatdesk.session.events import Part
@@ -39,13 +38,11 @@ class Offer(NamedTuple):
     enabled: bool = True
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Fold(Block):
+class Fold(Block, frozen=True, kw_only=True):
     offer: Offer
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Notice(Block):
+class Notice(Block, frozen=True, kw_only=True):
     """`tone` is danger, warning, info or quiet."""
 
     words: str
@@ -58,27 +55,23 @@ class Notice(Block):
         return self.words
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Divider(Block):
+class Divider(Block, frozen=True, kw_only=True):
     words: str
     offers: tuple[Offer, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Attachments(Block):
+class Attachments(Block, frozen=True, kw_only=True):
     parts: tuple[Part, ...]
     on_right: bool
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Editing(Block):
+class Editing(Block, frozen=True, kw_only=True):
     """Room for the editor, which is a widget of its own."""
 
     height: int
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Footer(Block):
+class Footer(Block, frozen=True, kw_only=True):
     """Always takes its room, so that nothing moves when the buttons appear or a reply ends."""
 
     on_right: bool = False

@@ -1,9 +1,12 @@
 """Which links may be opened, and how their targets are shown."""
 
+import re
+
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
 _LONGEST_SHOWN = 300
+_USER_NAME = re.compile(r"^(https?://)[^/?#]*@")
 
 
 def can_open(address: str) -> bool:
@@ -25,6 +28,6 @@ def shown_target(address: str) -> str:
 def _target(address: str) -> QUrl:
     url = QUrl(address)
     if url.scheme() != "mailto":
-        return QUrl(url.toString(QUrl.FormattingOptions(QUrl.UrlFormattingOption.RemoveUserInfo)))
+        return QUrl(_USER_NAME.sub(r"\1", url.toEncoded().toStdString(), count=1))
     # Some mail programs would attach a file from this computer.
     return QUrl(address.partition("?")[0]) if "attach" in url.query().lower() else url

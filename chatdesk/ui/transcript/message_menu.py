@@ -13,6 +13,7 @@ from chatdesk.ui.menus import add_item, add_items, new_menu
 from chatdesk.ui.registries import MenuItem
 from chatdesk.ui.transcript import links
 from chatdesk.ui.transcript.canvas import Canvas
+from chatdesk.ui.transcript.drawing.code import LinesPiece
 from chatdesk.ui.transcript.row import Row
 from chatdesk.ui.transcript.selection import END, START, Point
 from chatdesk.ui.transcript.text.blocks import Prose, TableRow
@@ -60,6 +61,9 @@ def build_menu(canvas: Canvas, row: Row, link: str, filler: MenuFiller | None) -
         copies.append((translate("Transcript", "Copy selection"), partial(copy_text, selected)))
     if isinstance(row.entry, Message) and row.entry.text:
         copies.append((translate("Transcript", "Copy message"), partial(copy_text, row.entry.text)))
+    top = canvas.scroller.placed[0] if canvas.scroller.placed else None
+    if top and top.row is row and isinstance(top.piece, LinesPiece):  # Its own Copy button is out of sight.
+        copies.append((translate("Transcript", "Copy code"), partial(copy_text, top.piece.sideways.code)))
     for label, run_copy in copies:
         add_item(menu, label, run_copy).setIcon(theme.icon("copy"))
     add_item(menu, translate("Transcript", "Select all"), partial(_select, canvas, row.entry.id)).setIcon(

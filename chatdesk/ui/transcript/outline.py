@@ -1,7 +1,8 @@
 """What an entry consists of: sections, each of which becomes blocks only when it is needed."""
 
 import json
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from chatdesk.session import events
 from chatdesk.session.events import Message, Part
@@ -15,18 +16,15 @@ from chatdesk.ui.transcript.text.segments import Segment, split
 _LARGEST_TIDIED_JSON = 20_000
 
 
-@dataclass(frozen=True, slots=True)
-class OwnWords:
+class OwnWords(Struct, frozen=True):
     source: str
 
 
-@dataclass(frozen=True, slots=True)
-class ToolText:
+class ToolText(Struct, frozen=True):
     source: str
 
 
-@dataclass(frozen=True, slots=True)
-class Section:
+class Section(Struct, frozen=True):
     """One inside a `fold` is shown only while that is open. Sections keep their places as folds open and close."""
 
     content: Segment | OwnWords | ToolText | tuple[Block, ...]

@@ -46,8 +46,10 @@ class Pointer(QObject):
 
     def _mouse(self, event: QMouseEvent) -> None:
         kind, self._position = event.type(), event.position()
-        if kind == QEvent.Type.MouseMove:
-            self._drag() if self._pressed_at is not None and event.buttons() else self._hover()
+        if kind == QEvent.Type.MouseMove and self._pressed_at is not None and event.buttons():
+            self._drag()
+        elif kind == QEvent.Type.MouseMove:
+            self._hover()
         elif event.button() != Qt.MouseButton.LeftButton:
             return
         elif kind == QEvent.Type.MouseButtonRelease:

@@ -128,6 +128,7 @@ class Row:
         panel = self._listings.get((number, place))
         if panel is None or panel.language != listing.language:
             panel = self._listings[number, place] = CodePanel(listing.language)
+        panel.code = listing.code
         panel.colouring.set_code(listing.code, growing=self.facts.live is not None)
         return panel
 

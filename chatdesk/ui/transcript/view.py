@@ -180,7 +180,7 @@ class TranscriptView(QWidget):
         conversation.archive_shown = bool(place and place.archive_shown)
         self._awaited_place = self._reported_place = place
         self._undrawn = self._switching = None
-        self.finding.reset(keep_landing=not self.conversation.id)
+        self.finding.reset()
         self.canvas.start(conversation)
         self.editors.make_room()
 

@@ -11,6 +11,7 @@ from chatdesk.ui.transcript.furniture import Command, Divider, Fold, Footer, Not
 from chatdesk.ui.transcript.text.blocks import MAX_CHARACTERS, Block
 
 translate = QCoreApplication.translate
+_SHORTEST_TIMED = 0.1  # Seconds. A reply that came in one burst has no meaningful speed.
 _LATEST_TIME = 253_402_300_799  # The end of 9999. An imported time can be anything.
 
 
@@ -147,7 +148,7 @@ def details(message: Message) -> str:
     said = [one_line(message.model[:80]), _when(message.at)]
     if message.usage and (tokens := message.usage.output_tokens):
         said.append(translate("Transcript", "{count} tokens").format(count=number(tokens)))
-        if message.usage.seconds and tokens > 1:
+        if message.usage.seconds and message.usage.seconds >= _SHORTEST_TIMED:
             speed = QLocale().toString(tokens / message.usage.seconds, "f", 1)
             said.append(translate("Transcript", "{speed} tokens/s").format(speed=speed))
     return " · ".join(filter(None, said))

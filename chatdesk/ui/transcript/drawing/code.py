@@ -23,6 +23,7 @@ class CodePanel(Sideways):
     def __init__(self, language: str = "") -> None:
         super().__init__()
         self.language = language
+        self.code = ""
         self.colouring = Colouring()
 
     def colour(self, look: Look, seconds: float) -> bool:

@@ -191,4 +191,5 @@ class FooterPiece(Piece):
             if icon:
                 look.icon(painter, icon, "muted", x, rest.center().y(), 14)
             look.label(painter, QRectF(x + indent, rest.top(), max(0, width - indent), rest.height()), words)
-            rest.adjust(0, 0, -width - px(12), 0) if block.on_right else rest.adjust(width + px(12), 0, 0, 0)
+            taken = width + px(12)
+            rest.adjust(0 if block.on_right else taken, 0, -taken if block.on_right else 0, 0)

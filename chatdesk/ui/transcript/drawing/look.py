@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
 from PySide6.QtCore import QBuffer, QByteArray, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QImageReader, QPainter, QTextCharFormat
 from PySide6.QtSvg import QSvgRenderer
@@ -38,13 +38,12 @@ _FORMULA_SCALE = 1.12  # The maths font has small letters for its size.
 _THUMBNAIL_SIDE = 360  # Device pixels, which is enough at 200% and for most zooms.
 
 
-@dataclass(slots=True)
-class Picture:
+class Picture(Struct):
     """A formula at the size of the text around it."""
 
     drawing: latex.Drawing
     scale: float
-    _image: QImage | None = field(default=None, repr=False)
+    _image: QImage | None = None
     _made_for: tuple[int, float] = (0, 0.0)
 
     @property

@@ -16,6 +16,7 @@ from chatdesk.ui.transcript.text.blocks import Span, Style, text_of
 
 _LETTER = re.compile(r"[^\W\d_]")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_RIGHT_TO_LEFT = "[\u0590-\u08ff\u200f\u202b\u202e\u2067\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff]"
 _GAP = "\u00a0"  # Widened to hold a formula's place in its line.
 
 
@@ -50,6 +51,9 @@ class TextBox:
         self._pictures: dict[int, Picture] = {}
         self._lines: list[QTextLine] = []
         self._tops: list[float] = []
+        self._begins: list[int] = []
+        self._behind_code: list[QRectF] | None = None
+        self._has_two_directions = not self.text.isascii() and bool(re.search(_RIGHT_TO_LEFT, self.text))
         self._shown = [self._shown_text(number, span) for number, span in enumerate(spans)]
         self._starts = [0, *accumulate(len(span.text) for span in spans)]
         self._units = [0, *accumulate(map(_units, self._shown))]
@@ -98,16 +102,13 @@ class TextBox:
             y, widest = y + ascent + descent, max(widest, line.naturalTextWidth())
         layout.endLayout()
         self.height, self.natural_width = y, widest
+        self._begins, self._behind_code = [line.textStart() for line in self._lines], None
 
     def paint(self, painter: QPainter, x: float, y: float, marks: Sequence[Mark] = ()) -> None:
         look = self._look
         colour = look.colour("text" if marks else self._colour)  # Muted text is too faint on a mark.
-        for number, span in enumerate(self._spans):
-            if span.style and (
-                span.style & Style.CODE or (span.style & Style.FORMULA and number not in self._pictures)
-            ):
-                for area in self.areas(self._starts[number], self._starts[number + 1]):
-                    look.fill(painter, area.adjusted(x - 2, y + 2, x + 2, y - 2), "raised", 4)
+        for area in self._code_areas():
+            look.fill(painter, area.translated(x, y), "raised", 4)
         for mark in marks:
             for area in self.areas(mark.start, mark.end):
                 painter.fillRect(area.translated(x, y).toRect(), look.colour(mark.colour))
@@ -123,19 +124,18 @@ class TextBox:
         """The rectangles that a range covers: one a line, or more where its direction changes."""
         first, last = self._to_unit(start), self._to_unit(end, round_up=True)
         found = []
-        for line, top, bottom in zip(self._lines, self._tops, [*self._tops[1:], self.height], strict=True):
-            begins = line.textStart()
-            low, high = max(first, begins), min(last, begins + line.textLength())
-            if begins >= last:
-                break
+        for number in range(max(bisect_right(self._begins, first) - 1, 0), len(self._lines)):
+            line, top = self._lines[number], self._tops[number]
+            low, high = max(first, self._begins[number]), min(last, self._begins[number] + line.textLength())
             if low >= high:
-                continue
-            edges = [(_x(line, low), _x(line, high))]
-            if not self.text.isascii() and any(run.isRightToLeft() for run in line.glyphRuns()):
-                edges = [
-                    (run.boundingRect().left(), run.boundingRect().right()) for run in line.glyphRuns(low, high - low)
-                ]
-            found += [QRectF(min(a, b), top, max(abs(b - a), 3), bottom - top) for a, b in edges]
+                break
+            if self._has_two_directions:
+                bounds = [run.boundingRect() for run in line.glyphRuns(low, high - low)]
+                edges = [(bound.left(), bound.right()) for bound in bounds]
+            else:
+                edges = [(_x(line, low), _x(line, high))]
+            bottom = self._tops[number + 1] if number + 1 < len(self._tops) else self.height
+            found += [QRectF(left, top, max(right - left, 3), bottom - top) for left, right in edges]
         return found
 
     def offset_at(self, x: float, y: float) -> int:
@@ -149,8 +149,19 @@ class TextBox:
                 return span.link
         return ""
 
+    def _code_areas(self) -> list[QRectF]:
+        """Behind inline code, and behind a formula that shows its source."""
+        if self._behind_code is None:
+            self._behind_code = [
+                area.adjusted(-2, 2, 2, -2)
+                for number, span in enumerate(self._spans)
+                if span.style & (Style.CODE | Style.FORMULA) and number not in self._pictures
+                for area in self.areas(self._starts[number], self._starts[number + 1])
+            ]
+        return self._behind_code
+
     def _shown_text(self, number: int, span: Span) -> str:
-        if span.style and span.style & Style.FORMULA:
+        if span.style & Style.FORMULA:
             picture, pending = self._look.formula(span.text, self._role)
             if picture:
                 self._pictures[number] = picture

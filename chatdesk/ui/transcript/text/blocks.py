@@ -5,9 +5,10 @@ They are flat and small: a long paragraph, listing or table is many blocks, so n
 
 import enum
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 from unicodedata import category
+
+from msgspec import Struct
 
 MAX_CHARACTERS = 2000  # Qt lays this much out in about a millisecond, and an unbroken megabyte in 25 seconds.
 MAX_LINES = 20
@@ -48,8 +49,7 @@ class Join(enum.Enum):
     CUT = ""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Block:
+class Block(Struct, frozen=True, kw_only=True):
     inside: tuple[Container, ...] = ()
     join: Join = Join.PARAGRAPH
 
@@ -59,8 +59,7 @@ class Block:
         return ""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Prose(Block):
+class Prose(Block, frozen=True, kw_only=True):
     spans: tuple[Span, ...]
     heading: int = 0
 
@@ -69,8 +68,7 @@ class Prose(Block):
         return text_of(self.spans)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Formula(Block):
+class Formula(Block, frozen=True, kw_only=True):
     source: str
 
     @property
@@ -78,21 +76,18 @@ class Formula(Block):
         return self.source
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Rule(Block):
+class Rule(Block, frozen=True, kw_only=True):
     pass
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Listing(Block):
+class Listing(Block, frozen=True, kw_only=True):
     """The head of a code block. Its `Lines` follow."""
 
     language: str
     code: str
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Lines(Block):
+class Lines(Block, frozen=True, kw_only=True):
     """A few lines of code, which begin `start` characters into their listing."""
 
     code: str
@@ -107,16 +102,14 @@ class Lines(Block):
 Cells = tuple[tuple[Span, ...], ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Grid:
+class Grid(Struct, frozen=True):
     """What a table's rows share. Columns are sized to `sample`, the first rows, so that the rest need not be read."""
 
     alignments: tuple[str, ...]
     sample: tuple[Cells, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class TableRow(Block):
+class TableRow(Block, frozen=True, kw_only=True):
     grid: Grid
     cells: Cells
     is_head: bool = False
@@ -126,8 +119,7 @@ class TableRow(Block):
         return "\t".join([text_of(cell) for cell in self.cells])
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Typed(Block):
+class Typed(Block, frozen=True, kw_only=True):
     """Some lines of the user's own text, exactly as typed."""
 
     words: str

@@ -7,8 +7,7 @@ OPEN, CLOSE = "\ufdd0", "\ufdd1"  # Noncharacters, which Unicode reserves for us
 PLACEHOLDER = re.compile(f"{OPEN}([0-9]+){CLOSE}")
 
 _INSIDE = r"(?!\n[ \t>]*\n|~~~)"  # A formula never leaves its paragraph, nor reaches into code.
-_CODE_OR_FORMULA = re.compile(
-    rf"""
+_CODE_OR_FORMULA = rf"""(?x)
     (?<![^\n])(?P<fence>`{{3,}}+|~{{3,}}+)[^\n`]{{0,200}}(?=\n)(?s:.*?)(?:\n[ \t]*+(?P=fence)[`~]*|\Z)
     # A fence in a list or a quote also ends with its container.
     | (?<=[ \t>])(?P<inner>`{{3,}}+|~{{3,}}+)[^\n`]{{0,200}}(?=\n)(?s:.*?)(?:\n(?=[^\s>])|\n[ \t>]*+(?P=inner)[`~]*|\Z)
@@ -21,9 +20,7 @@ _CODE_OR_FORMULA = re.compile(
       # Prices and shell variables stay text: dollars hug their formula, and no letter or digit touches them outside.
       | (?<![0-9A-Za-z$]) \$ (?![\s,.;:)]) (?:\\.|[^`$\\\n]){{1,{MAX_FORMULA}}}+ (?<![\s(]) \$ (?![0-9A-Za-z{{(])
     )
-    """,
-    re.VERBOSE,
-)
+"""
 _QUOTE_MARKS = re.compile(r"\n(?:[ \t]*>)+")
 
 
@@ -40,7 +37,7 @@ def set_aside(source: str) -> tuple[str, list[str]]:
         return f"{OPEN}{len(formulas) - 1}{CLOSE}"
 
     if "$" in source or "\\(" in source or "\\[" in source:
-        return _CODE_OR_FORMULA.sub(replace, source), formulas
+        return re.sub(_CODE_OR_FORMULA, replace, source), formulas
     return source, formulas
 
 

@@ -1,17 +1,23 @@
 """LaTeX to an outline drawing."""
 
 import re
+import sys
+import time
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
 from typing import NamedTuple
 
 from chatdesk.ui.transcript.text.formulas import is_display, latex_of
 
 EM = 20  # The font size that drawings are measured in.
+_MOST_SECONDS = 2.0
 _LARGEST = 200 * EM
-_VIEW_BOX = re.compile(r'viewBox="(\S+) (\S+) (\S+) ([^"\s]+)"')
-_UNKNOWN_COMMAND = re.compile(r">\\[A-Za-z]")
-_BEYOND_THE_FONT = re.compile("[\u0500-\u1dff\u2e80-\ud7ff\uf900-\uffff\U0001f000-\U0010ffff]")
-_PAINT = re.compile(r'\b(fill|stroke)="(?!none")[^"]*"')
+_VIEW_BOX = r'viewBox="(\S+) (\S+) (\S+) ([^"\s]+)"'
+_UNKNOWN_COMMAND = r">\\[A-Za-z]"
+_BEYOND_THE_FONT = "[\u0500-\u1dff\u2e80-\ud7ff\uf900-\uffff\U0001f000-\U0010ffff]"
+_PAINT = r'\b(fill|stroke)="(?!none")[^"]*"'
 
 
 class Drawing(NamedTuple):
@@ -19,6 +25,26 @@ class Drawing(NamedTuple):
     width: float
     ascent: float
     descent: float
+
+
+class _OutOfTime(BaseException):
+    """Not an Exception, so that the library cannot swallow it."""
+
+
+@contextmanager
+def _time_limit() -> Iterator[None]:
+    """The library's work doubles with each level of nesting. Tracing is the only way to stop a thread in its tracks."""
+    deadline, calls, earlier = time.thread_time() + _MOST_SECONDS, count(), sys.gettrace()
+
+    def check(*_: object) -> None:
+        if not next(calls) % 1024 and time.thread_time() > deadline:
+            raise _OutOfTime
+
+    sys.settrace(check)
+    try:
+        yield
+    finally:
+        sys.settrace(earlier)
 
 
 def typeset(formula: str) -> Drawing | None:
@@ -31,18 +57,19 @@ def typeset(formula: str) -> Drawing | None:
     config.svg2 = False  # Qt knows only SVG 1.
     latex, inline = latex_of(formula), not is_display(formula)
     braces = re.sub(r"\\.", "", latex)
-    if braces.count("{") != braces.count("}") or _BEYOND_THE_FONT.search(latex):
+    if braces.count("{") != braces.count("}") or re.search(_BEYOND_THE_FONT, latex):
         return None
     try:
-        if _UNKNOWN_COMMAND.search(tex2mml(latex, inline)):
+        if re.search(_UNKNOWN_COMMAND, tex2mml(latex, inline)):
             return None
-        svg = Latex(latex, size=EM, inline=inline).svg()
-    except Exception:  # The library raises whatever its parsers happen to.
+        with _time_limit():
+            svg = Latex(latex, size=EM, inline=inline).svg()
+    except (Exception, _OutOfTime):  # The library raises whatever its parsers happen to.
         return None
-    box = _VIEW_BOX.search(svg)
+    box = re.search(_VIEW_BOX, svg)
     if box is None or "<image" in svg:
         return None
     _, top, width, height = map(float, box.groups())
     if not (0 < width < _LARGEST and 0 < height < _LARGEST / 4):
         return None
-    return Drawing(_PAINT.sub(r'\1="black"', svg).encode(), width, -top, height + top)
+    return Drawing(re.sub(_PAINT, r'\1="black"', svg).encode(), width, -top, height + top)

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import pyromark
+from msgspec.structs import replace
 
 from chatdesk.ui.transcript.text import formulas
 from chatdesk.ui.transcript.text.blocks import (
@@ -29,10 +29,11 @@ from chatdesk.ui.transcript.text.blocks import (
 from chatdesk.ui.transcript.text.segments import OPTIONS, SAMPLED_ROWS, Segment, split
 
 MAX_NESTING = 8  # Deeper quotes and lists are drawn at this depth, which leaves room for their words.
+MAX_COLUMNS = 40  # A wider table shows its first columns. Copying the message gives them all.
 _MAX_MARKS = 12_000  # A segment with more markup than this would take over 50 ms, and is shown as it was written.
 _BULLETS = "•◦▪"
 _STYLES = {"Strong": Style.STRONG, "Emphasis": Style.EMPHASIS, "Strikethrough": Style.STRUCK}
-_ADDRESS = re.compile(r"(https?://(?:[^\s<>()\"'\u3000-\u303f\uff00-\uffef]|\([^\s<>()]{0,200}\))+(?<![.,;:!?*]))")
+_ADDRESS = r"(https?://(?:[^\s<>()\"'\u3000-\u303f\uff00-\uffef]|\([^\s<>()]{0,200}\))+(?<![.,;:!?*]))"
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _MARKS = "*_`[<|~$&\\\n"
 
@@ -101,7 +102,7 @@ class _Builder:
             elif "Text" in event:
                 self._words.append(event["Text"])
             elif tag := event.get("Start"):
-                self._start(tag, None) if type(tag) is str else self._start(*tag.popitem())
+                self._start(*((tag, None) if type(tag) is str else tag.popitem()))
             elif tag := event.get("End"):
                 self._end(tag if type(tag) is str else tag.popitem()[0])
             else:
@@ -211,7 +212,7 @@ class _Builder:
             if place % 2:
                 self._spans.append(Span(formulas.formula_at(piece, self._formulas), style | Style.FORMULA, link))
             elif "://" in piece and not link:
-                found = enumerate(_ADDRESS.split(piece))
+                found = enumerate(re.split(_ADDRESS, piece))
                 self._spans += [Span(words, style, words if odd % 2 else "") for odd, words in found if words]
             elif piece:
                 self._spans.append(Span(piece, style, link))
@@ -242,8 +243,10 @@ class _Builder:
             self._blocks += _prose_blocks(spans, self._enter(), self._join, self._heading)
 
     def _close_table(self) -> None:
-        rows: list[Cells] = [tuple(row) for row in self._rows]
-        grid, inside = Grid(self._alignments, tuple(rows[:SAMPLED_ROWS])), self._enter()
+        rows: list[Cells] = [
+            tuple(row) if len(row) <= MAX_COLUMNS else (*row[: MAX_COLUMNS - 1], (Span("…"),)) for row in self._rows
+        ]
+        grid, inside = Grid(self._alignments[:MAX_COLUMNS], tuple(rows[:SAMPLED_ROWS])), self._enter()
         within = continued(inside)
         self._blocks.append(TableRow(grid=grid, cells=rows[0], is_head=True, inside=inside))
         self._blocks += [TableRow(grid=grid, cells=cells, inside=within, join=Join.LINE) for cells in rows[1:]]

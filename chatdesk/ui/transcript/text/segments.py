@@ -18,8 +18,9 @@ _SHORTEST = 1000  # Characters. A segment this long is parsed in half a millisec
 _LONGEST = 2000  # Past this, a list or a table is cut too.
 _LONGEST_PARAGRAPH = 5000  # Past this, so is a paragraph, at the end of a line or a sentence.
 _ITEM = r"(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t\n]|\Z)"
+_ROW = r"\|(?![-:| \t]*(?:\n|\Z))"  # Not the line of dashes, which a head cannot do without.
 _BETWEEN_BLOCKS = re.compile(rf"\n[ \t]*\n(?=\S)(?!{_ITEM})")
-_BETWEEN_ITEMS_OR_ROWS = re.compile(rf"\n[ \t]*\n(?=\S)(?!{_ITEM})|\n(?=\||(?!1[.)]){_ITEM})")
+_BETWEEN_ITEMS_OR_ROWS = re.compile(rf"\n[ \t]*\n(?=\S)(?!{_ITEM})|\n(?={_ROW}|(?!1[.)]){_ITEM})")
 _BETWEEN_SENTENCES = re.compile(r"(?:\n|[.!?] |。)(?=[^\W\d_])")
 _PAIRED_MARKS = ("**", "*", "`", "$", "~~")
 _FENCE = re.compile(r"```|~~~|-->|</(?:pre|script|style|textarea)>")
@@ -52,7 +53,8 @@ def split(text: str) -> list[Segment]:
         segments.append(Segment(source, definitions if "[" in source + table else "", table, join))
         if end == len(text):
             return segments
-        join = Join.PARAGRAPH if text[end - 2] == "\n" else _JOINS.get(text[end - 1], Join.CUT)
+        after_blank_line = source[:-1].rstrip(" \t").endswith("\n")
+        join = Join.PARAGRAPH if after_blank_line else _JOINS.get(text[end - 1], Join.CUT)
         start, table = end, _open_table(source, table) if text[end] == "|" and join is Join.LINE else ""
 
 

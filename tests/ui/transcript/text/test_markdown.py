@@ -14,7 +14,7 @@ from chatdesk.ui.transcript.text.blocks import (
     marker_of,
     typed_blocks,
 )
-from chatdesk.ui.transcript.text.markdown import MAX_NESTING, parse, parse_segment
+from chatdesk.ui.transcript.text.markdown import MAX_COLUMNS, MAX_NESTING, parse, parse_segment
 from tests.support.transcripts import RICH
 
 
@@ -167,3 +167,18 @@ def test_any_jumble_of_marks_parses(seed):
     blocks = parse("".join(random.Random(seed).choices(marks, k=4000)))
     assert blocks
     assert all(len(block.inside) <= MAX_NESTING for block in blocks)
+
+
+def test_a_table_is_never_cut_from_its_head():
+    for padding in range(1980, 2010):
+        blocks = parse("x" * padding + "\n| head | more |\n| --- | :-: |\n| a | b |\n")
+        assert [block.text for block in blocks if isinstance(block, TableRow)] == ["head\tmore", "a\tb"]
+
+
+def test_a_blank_line_with_spaces_still_parts_paragraphs():
+    assert rejoined(parse(("word " * 300 + "end\n  \n") * 3)).count("end\n\nword") == 2
+
+
+def test_a_very_wide_table_shows_its_first_columns():
+    (head,) = parse("|a" * 500 + "|\n" + "|-" * 500 + "|")
+    assert head.text == "a\t" * (MAX_COLUMNS - 1) + "…"

@@ -49,3 +49,8 @@ def test_saved_code_gets_its_language_s_extension(language, extension):
 def test_matching_ignores_case_and_accents_and_keeps_offsets():
     assert list(occurrences(folded("cafe"), "İß😀 CAFÉ, café")) == [(4, 8), (10, 14)]
     assert list(occurrences(folded("か"), "が")) == []
+
+
+def test_a_formula_that_would_take_hours_is_given_up():
+    assert typeset("$$" + r"\frac{1}{1+" * 25 + "x" + "}" * 25 + "$$") is None
+    assert typeset("$x$") is not None
