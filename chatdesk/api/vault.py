@@ -25,7 +25,7 @@ from chatdesk.vault.store import Store
 
 
 class Vault(ContextMethods, NoteMethods):
-    """Every change is on disk when its method returns, and every failure is a `ChatdeskError`.
+    """Every change is on disk when its method returns, and a failure is a `ChatdeskError`.
 
     Threads may share one, and other scripts and the window may have the same vault open.
     """

@@ -70,8 +70,8 @@ def readable(session: Session, messages: Sequence[Message]) -> list[Message]:
 
 def plan_keeping(session: Session, keep: int) -> Plan | None:
     """Keeps one more where `keep` would part a reply from its prompt. None if there is nothing to compress."""
-    if keep < 0:
-        raise InvalidInputError("The number of messages to keep cannot be negative. Use 0 to compress them all.")
+    if not isinstance(keep, int) or keep < 0:
+        raise InvalidInputError("The messages to keep must be a whole number, 0 or more. Use 0 to compress them all.")
     path = session.messages
     cut = max(0, len(path) - keep)
     while 0 < cut < len(path) and path[cut].role != USER:

@@ -2,7 +2,8 @@
 
 import enum
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+
+import msgspec
 
 from chatdesk.errors import ChatdeskError
 from chatdesk.session.events import ASSISTANT, REASONING, TEXT, Message, Part, Value, text_parts
@@ -29,8 +30,7 @@ class Phase(enum.Enum):
     STREAMING = enum.auto()
 
 
-@dataclass(frozen=True, slots=True)
-class LiveReply:
+class LiveReply(msgspec.Struct, frozen=True):
     """A reply on its way. It will be saved as the message `id` under `parent`, unless it stays empty.
 
     A retry or a continuation has a parent that is not the leaf: it takes the place of whatever follows `parent`.
@@ -55,30 +55,26 @@ class LiveReply:
         return Message(id=self.id, role=ASSISTANT, parent=self.parent, parts=said, model=self.model)
 
 
-@dataclass(frozen=True, slots=True)
-class ReplyChanged:
+class ReplyChanged(msgspec.Struct, frozen=True):
     """Sent for every piece of text, so a window should redraw on its own timer."""
 
     session_id: str
     reply: LiveReply
 
 
-@dataclass(frozen=True, slots=True)
-class QueueChanged:
+class QueueChanged(msgspec.Struct, frozen=True):
     session_id: str
     queued: tuple[Prompt, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Remark:
+class Remark(msgspec.Struct, frozen=True):
     """Something that the user should be told although the turn goes on, such as a setting that the server refused."""
 
     session_id: str
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class TurnEnded:
+class TurnEnded(msgspec.Struct, frozen=True):
     """Sent after the reply was saved. `ending` is one of a message's endings.
 
     `reply` is None when no word arrived; an `error` is then in the session's FAILURE field as well.
@@ -93,15 +89,14 @@ class TurnEnded:
 TurnNotice = ReplyChanged | QueueChanged | Remark | TurnEnded
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
+class Turn(msgspec.Struct, frozen=True):
     """`saved` resolves once the prompt is on disk, and raises if it is not: keep the user's text until then.
 
     After a `SaveError` that is `held`, the prompt is in the chat, unsent. `ended` never raises.
     """
 
-    saved: Future[None] = field(default_factory=Future)
-    ended: Future[TurnEnded] = field(default_factory=Future)
+    saved: Future[None] = msgspec.field(default_factory=Future)
+    ended: Future[TurnEnded] = msgspec.field(default_factory=Future)
 
 
 class BusyError(ChatdeskError):

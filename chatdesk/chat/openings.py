@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from chatdesk.chat.live import Prompt
 from chatdesk.chat.starting import starting_edits
@@ -19,8 +20,7 @@ if TYPE_CHECKING:
     from chatdesk.vault.store import Store
 
 
-@dataclass(frozen=True, slots=True)
-class Opening:
+class Opening(msgspec.Struct, frozen=True):
     parent: str
     model: ModelRef | None = None  # For this reply only.
     continues: Message | None = None

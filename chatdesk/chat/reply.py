@@ -7,7 +7,6 @@ import mimetypes
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import aclosing
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -168,5 +167,5 @@ class ReplyRun:
         self._publish(Remark(self._reply.session_id, text))
 
     def _show(self, **changes: Any) -> None:
-        self._reply = replace(self._reply, **changes)
+        self._reply = msgspec.structs.replace(self._reply, **changes)
         self._publish(ReplyChanged(self._reply.session_id, self._reply))

@@ -6,12 +6,12 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from chatdesk.chat import openings
 from chatdesk.chat.live import BusyError, LiveReply, Prompt, QueueChanged, ReplyChanged, Turn, TurnEnded, TurnNotice
-from chatdesk.chat.mishaps import explained
 from chatdesk.chat.openings import Opening
 from chatdesk.errors import InvalidInputError
 from chatdesk.session.events import CUT_SHORT, FAILED, FINISHED, STOPPED, Part
@@ -30,11 +30,10 @@ log = logging.getLogger(__name__)
 _QUEUE = "queued_prompts"
 
 
-@dataclass(slots=True)
-class _Running:
+class _Running(msgspec.Struct):
     turn: Turn
     reply: LiveReply
-    stop: Future[None] = field(default_factory=Future)
+    stop: Future[None] = msgspec.field(default_factory=Future)
 
 
 class Turns:
@@ -266,4 +265,6 @@ def _outcome(session_id: str, answered: Future[TurnEnded]) -> TurnEnded:
 
 
 def _failure(session_id: str, error: BaseException) -> TurnEnded:
+    from chatdesk.chat.mishaps import explained  # Late: it brings the context builder along.
+
     return TurnEnded(session_id, FAILED, error=explained(error))

@@ -110,6 +110,21 @@ def test_compressing_pinning_rewriting_and_undoing(vault, chat, service, scripte
     assert vault.context("chat").window == 2048
 
 
+def test_archived_messages_leave_the_live_log_and_stay_searchable_and_exportable(vault, vault_home, tmp_path):
+    def size(pattern):
+        return sum(path.stat().st_size for path in vault_home.glob(pattern))
+
+    vault.create_session("chat", title="Animals")
+    old = vault.append("chat", "user", "Otters " + "float " * 2000)
+    vault.append("chat", "assistant", "They do.")
+    vault.compress("chat", keep=0, summary="Rivers")
+    assert (size("vault/sessions/*/*.log") < 3000, size("vault/archive/*/*.arc") > 0) == (True, True)
+    assert [hit.message_id for hit in vault.search("otters")] == [old.id]
+    assert old.text.strip() in vault.export("chat", tmp_path).read_text(encoding="utf-8")
+    vault.undo_compression("chat")
+    assert (size("vault/sessions/*/*.log") > 12_000, size("vault/archive/*/*.arc")) == (True, 0)
+
+
 def test_branches_are_named_and_merged_and_counted(vault, chat):
     other = vault.append("chat", "user", "x", parent=chat[1]).id
     end = vault.append("chat", "assistant", "It failed").id

@@ -19,6 +19,11 @@ WINDOW = 1024
 TOPICS = ["rivers", "bread", "chess", "the moon", "bicycles", "tea", "東京", "owls", "volcanoes", "the year 1969"]
 
 
+@pytest.fixture(autouse=True)
+def one_model_thread(monkeypatch):
+    monkeypatch.setenv("CHATDESK_THREADS", "1")
+
+
 def prompt(number):
     return (
         f"Question {number}. I am writing a book for curious children, one page for each subject, and I want every "

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+import msgspec
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from chatdesk.chat.starting import model_for
@@ -28,8 +28,7 @@ _AFTER_CHANGE_MS = 60
 _AFTER_TYPING_MS = 350
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(msgspec.Struct, frozen=True):
     session: Session
     model: ModelRef | None
     measured: Measured

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from chatdesk.session import fields
+from chatdesk.session.values import Sampling
 from chatdesk.vault.framing import scan
 from tests.support.chatting import PATIENCE
 from tests.support.desktop import wait_until
@@ -104,6 +105,8 @@ def test_with_nothing_set_up_it_names_the_ways_on_and_downloads_nothing(chatdesk
 
 def test_the_tiny_model_answers_and_compresses_with_an_extract(chatdesk, home, tiny_model_file):
     install_tiny_model(home / "models", tiny_model_file)
+    with open_test_vault(home) as service:
+        service.call(lambda store: store.sessions.create("chat", fields.SAMPLING.to(Sampling(max_tokens=8))))
     assert chatdesk("ask", "--session", "chat", "--yes", "In one word, what is France's capital?").stdout.strip()
     result = chatdesk("compress", "chat", "--keep", "0")
     assert ("User: In one word" in result.stdout, "extract" in result.stderr) == (True, True)

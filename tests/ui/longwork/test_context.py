@@ -171,7 +171,7 @@ def test_a_pinned_message_outlasts_compression(chat, scripted_server):
     chat.send("Next")
     assert "Assistant: two" in render(scripted_server.chats[-1]["messages"])
     tab = context_tab(chat)
-    chat.wait(tab.pins.isVisible)
+    chat.wait(lambda: "two" in chat.labels(tab.pins))
     chat.click("Unpin", tab)
     chat.wait(tab.pins.isHidden)
 
