@@ -111,7 +111,7 @@ class OpenAIClient(Client):
         sampling = request.sampling
         from_openai = self.dialect in ("openai", "azure")
         system = [{"role": "system", "content": request.system}] if request.system else []
-        body = {
+        body: dict[str, object] = {
             "model": request.model,
             "messages": [*system, *map(_message, request.turns)],
             "stream": True,
@@ -137,8 +137,8 @@ class OpenAIClient(Client):
         if self.dialect == "deepseek":
             return {"thinking": {"type": "disabled" if effort == "none" else "enabled"}}
         if self._is_llama_cpp:
-            level: dict[str, object] = {} if effort == "none" else {"reasoning_effort": effort}
-            return {"chat_template_kwargs": {"enable_thinking": effort != "none", **level}}
+            wishes = {"enable_thinking": effort != "none", "reasoning_effort": None if effort == "none" else effort}
+            return {"chat_template_kwargs": without_unset(wishes)}
         return {"reasoning_effort": effort}
 
 

@@ -117,6 +117,10 @@ def test_the_systems_certificates_decide_what_is_trusted(tmp_path, monkeypatch):
     asyncio.run(ask_twice())
 
 
+def test_tests_look_at_no_port_by_themselves():
+    assert usual_ports() == []
+
+
 def test_only_model_servers_on_the_given_ports_are_found(scripted_server, raw_server, other_server, monkeypatch):
     raw_server.routes["/v1/models"] = http(200, b"<html>A web app</html>")
     other_server.close()

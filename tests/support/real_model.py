@@ -21,6 +21,7 @@ from tests.support.parts import cache_folder, missing
 TINY = ModelRef(EMBEDDED, TINY_NAME)
 
 
+@pytest.hookimpl(trylast=True)  # After the desktop plugin has cleared chatdesk's variables.
 def pytest_configure() -> None:
     """With every core busy, two threads are several times slower than one."""
     os.environ.setdefault("CHATDESK_THREADS", "1")

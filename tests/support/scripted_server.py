@@ -8,7 +8,6 @@ scripted_server.chats[-1]["messages"]              # what was sent
 """
 
 import json
-import os
 import re
 import select
 import socket
@@ -26,13 +25,6 @@ from chatdesk.session.library import DEFAULT_MODEL, Connection
 from chatdesk.session.values import ModelRef
 
 MODEL = "scripted"
-
-
-def pytest_configure() -> None:
-    """No test looks for the developer's own servers or uses their keys, in this process or a child."""
-    os.environ["CHATDESK_LOCAL_SERVERS"] = ""
-    for name in [name for name in os.environ if name.endswith("_API_KEY")]:
-        del os.environ[name]
 
 
 @dataclass

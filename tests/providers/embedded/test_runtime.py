@@ -66,6 +66,7 @@ def test_it_starts_on_demand_and_serves_both_routes_only_to_its_key(tiny_model_f
                 await Endpoint("Embedded", root.base_url).ask("/slots")
             child = psutil.Process(runtime.process.child.pid)
             assert {port.laddr.ip for port in child.net_connections()} == {"127.0.0.1"}
+            assert child.environ()["CHATDESK_THREADS"] == "1"
             assert root.key not in f"{child.cmdline()} {child.environ()}"
         assert not child.is_running()
 
