@@ -22,6 +22,7 @@ from chatdesk.vault.folders import Folders
 
 _SWITCH_SECONDS = 0.0005  # At the usual 5 ms, every Qt callback waits that long for a busy worker.
 _UNSEEN_START_MS = 500  # A window that opens minimised or covered is never painted, and must start all the same.
+_LISTEN_MS = 700  # Qt's network module can wait until the first chat is shown. A second launch retries.
 _AFTER_LOCK_MS = 200  # By then the desk has been deleted.
 
 
@@ -36,7 +37,6 @@ class Application(QApplication):
 
 
 def run_window(paths: list[Path]) -> int:
-    sys.setswitchinterval(_SWITCH_SECONDS)
     app = Application(["chatdesk"])
     app.setApplicationName("chatdesk")
     app.setDesktopFileName("chatdesk")
@@ -56,7 +56,7 @@ def run_window(paths: list[Path]) -> int:
     def start() -> None:
         window.backdrop.painted.disconnect()
         window.show_gate()
-        instance.listen()
+        QTimer.singleShot(_LISTEN_MS, instance, instance.listen)
         importlib.import_module("chatdesk.ui.desk")  # While a worker waits for the keyring.
 
     starter = QTimer(window, singleShot=True)
@@ -64,6 +64,7 @@ def run_window(paths: list[Path]) -> int:
     starter.start(_UNSEEN_START_MS)
     window.backdrop.painted.connect(lambda: starter.start(0))
     window.desk_shown.connect(collector.set_aside)
+    window.desk_shown.connect(lambda: sys.setswitchinterval(_SWITCH_SECONDS))
     window.locked.connect(lambda: QTimer.singleShot(_AFTER_LOCK_MS, collector, collector.collect_everything))
     instance.called.connect(window.come_forward)
     app.file_opened.connect(window.open_files)

@@ -27,6 +27,7 @@ from chatdesk.ui.panels import Panels
 from chatdesk.ui.registries import Action, FileHandler
 from chatdesk.ui.settings import WindowSettings
 from chatdesk.ui.sidebar.sidebar import Sidebar
+from chatdesk.ui.tab_order import TabOrder
 from chatdesk.ui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -58,6 +59,8 @@ class Desk(QWidget):
         workspace.transcript = self.pane.transcript
         self.panels = Panels(theme, settings, partial(Sidebar, workspace), self.pane, self._build_preview)
         column(self.panels, on=self)
+        regions = [self.panels.sidebar, *self.pane.regions, self.panels.preview]
+        self._tab_order = TabOrder(self, regions, rows=[self.pane.header, self.pane.composer.tools])
         self.commands = Commands(self, workspace.actions, workspace.chat_actions, lambda: navigator.card)
         workspace.actions.add(*window_actions, *desk_actions(self))
         workspace.settings_sections.add(*general_sections(workspace))
@@ -89,14 +92,8 @@ class Desk(QWidget):
             start()
 
     def focus_next_pane(self) -> None:
-        places = [self.panels.sidebar, self.pane.transcript, self.pane.composer, self.panels.preview]
-        shown = [place for place in places if place.isVisible()]
-        focused = self.focusWidget() or self
-        here = next((number for number, place in enumerate(shown) if place.isAncestorOf(focused)), -1)
-        for place in shown[here + 1 :] + shown[: here + 1]:
-            if stop := _first_tab_stop(place):
-                stop.setFocus(Qt.FocusReason.TabFocusReason)
-                return
+        panels, pane = self.panels, self.pane
+        self._tab_order.jump([panels.sidebar.fill(), pane.transcript, pane.composer, panels.preview.fill()])
 
     def show_palette(self) -> None:
         from chatdesk.ui.dialogs.palette import Palette
@@ -108,6 +105,9 @@ class Desk(QWidget):
 
         workspace = self.workspace
         ShortcutSheet(self, workspace.actions, workspace.chat_actions, workspace.settings).open()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return self._tab_order.step(forward) or super().focusNextPrevChild(forward)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -181,11 +181,3 @@ def _sort_files(paths: list[Path], handlers: list[FileHandler]) -> list[tuple[Fi
     for path in paths:
         by_handler.setdefault(next((handler for handler in handlers if handler.accepts(path)), None), []).append(path)
     return list(by_handler.items())
-
-
-def _first_tab_stop(place: QWidget) -> QWidget | None:
-    for widget in [place, *place.findChildren(QWidget)]:
-        target = widget.focusProxy() or widget
-        if target.isVisible() and target.isEnabled() and target.focusPolicy() & Qt.FocusPolicy.TabFocus:
-            return target
-    return None

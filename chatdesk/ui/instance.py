@@ -58,7 +58,8 @@ class Instance(QObject):
         self._server = server = QLocalServer(self)
         server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
         server.newConnection.connect(lambda: self._accept(server.nextPendingConnection()))
-        if server.listen(f"chatdesk-{os.urandom(8).hex()}"):
+        name, runtime = f"chatdesk-{os.urandom(8).hex()}", os.environ.get("XDG_RUNTIME_DIR")
+        if (runtime and server.listen(f"{runtime}/{name}")) or server.listen(name):
             with suppress(OSError):
                 self._address.touch(0o600)
                 self._address.write_text(server.fullServerName(), encoding="utf-8")

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QGuiApplication
 
 from chatdesk.chat.starting import starting_edits, with_edits
 from chatdesk.errors import NotFoundError
@@ -204,6 +205,7 @@ class Navigator(QObject):
         self.composer_needed.emit(text)
 
     def _enter(self, chat_id: str, new_with: list[Edit] | None = None) -> None:
+        QGuiApplication.inputMethod().commit()  # A half-composed word belongs to the chat that it was typed in.
         self._drafts.flush()
         if self.is_temporary and not self.has_temporary_words and chat_id != self.chat_id:
             self._forget_temporary()

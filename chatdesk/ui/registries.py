@@ -6,10 +6,10 @@ macOS.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Generic, Literal, NamedTuple, TypeVar
 
+from msgspec import Struct
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.session.card import Card
@@ -25,15 +25,16 @@ def _always(*_: object) -> bool:
     return True
 
 
-@dataclass(frozen=True)
-class Entry:
-    id: str
-    _: KW_ONLY
+# Structs rather than dataclasses, each of which would add a millisecond to every launch.
+class _Ordered(Struct, frozen=True, kw_only=True):
     order: int = 500
 
 
-@dataclass(frozen=True)
-class Action(Entry):
+class Entry(_Ordered, frozen=True):
+    id: str
+
+
+class Action(Entry, frozen=True):
     """A command. It is in the palette, on the shortcut sheet if it has `keys`, and in `menu` if it names one.
 
     The groups by `order`:
@@ -46,7 +47,6 @@ class Action(Entry):
 
     label: str
     run: Callable[[], object]
-    _: KW_ONLY
     menu: MenuName = ""
     keys: tuple[str, ...] = ()
     icon: str = ""
@@ -63,8 +63,7 @@ class MenuItem(NamedTuple):
     enabled: bool = True
 
 
-@dataclass(frozen=True)
-class ChatAction(Entry):
+class ChatAction(Entry, frozen=True):
     """Something to do to saved chats: in a row's menu, the header's, the Chat menu and the palette.
 
     It is left out where `applies` says no, for several chats unless `many`, and for trashed chats unless `in_trash`
@@ -75,7 +74,6 @@ class ChatAction(Entry):
 
     label: str | Callable[[Sequence[Card]], str]
     run: Callable[[Sequence[Card]], object] | None = None
-    _: KW_ONLY
     keys: tuple[str, ...] = ()
     icon: str = ""
     many: bool = False
@@ -100,13 +98,11 @@ class MessageTarget(NamedTuple):
     selection: str = ""
 
 
-@dataclass(frozen=True)
-class MessageAction(Entry):
+class MessageAction(Entry, frozen=True):
     """An item in a message's menu. The groups: 100 copy, 200 edit and branch, 300 context and notes, 800 erase."""
 
     label: str | Callable[[MessageTarget], str]
     run: Callable[[MessageTarget], object]
-    _: KW_ONLY
     icon: str = ""
     applies: Callable[[MessageTarget], bool] = _always
 
@@ -114,8 +110,7 @@ class MessageAction(Entry):
         return self.label if isinstance(self.label, str) else self.label(target)
 
 
-@dataclass(frozen=True)
-class SettingsSection(Entry):
+class SettingsSection(Entry, frozen=True):
     """A titled part of a Settings page, without margins of its own. Changes apply at once: there is no OK button.
 
     It is built each time Settings opens on its page, and deleted with the dialog.
@@ -126,23 +121,20 @@ class SettingsSection(Entry):
     build: Callable[[], QWidget]
 
 
-@dataclass(frozen=True)
-class PreviewTab(Entry):
+class PreviewTab(Entry, frozen=True):
     """A tab about the open chat in the preview panel. It follows `navigator.changed` by itself."""
 
     label: str
     build: Callable[[], QWidget]
 
 
-@dataclass(frozen=True)
-class Accessory(Entry):
+class Accessory(Entry, frozen=True):
     """A small widget at the right of the chat's header, or beside the composer's Send button. It may hide itself."""
 
     build: Callable[[], QWidget]
 
 
-@dataclass(frozen=True)
-class WelcomeChoice(Entry):
+class WelcomeChoice(Entry, frozen=True):
     """A full-width widget on the first-launch page, usually a `kit.layout.ChoiceCard`.
 
     The page has its own heading and Skip. It goes when there is a default model, or on `workspace.finish_welcome()`.
@@ -151,8 +143,7 @@ class WelcomeChoice(Entry):
     build: Callable[[], QWidget]
 
 
-@dataclass(frozen=True)
-class WelcomeLink(Entry):
+class WelcomeLink(Entry, frozen=True):
     """A quiet link under the first-launch page's choices, such as "Import your history"."""
 
     label: str
@@ -168,8 +159,7 @@ class Outgoing(NamedTuple):
     model: ModelRef | None = None
 
 
-@dataclass(frozen=True)
-class SendCheck(Entry):
+class SendCheck(Entry, frozen=True):
     """`check(outgoing, proceed)` calls `proceed()`, at once or after asking, or else explains why it will not.
 
     Until then the text stays in the composer. Each check sees the chat as the earlier ones left it.
@@ -178,8 +168,7 @@ class SendCheck(Entry):
     check: Callable[[Outgoing, Callable[[], None]], object]
 
 
-@dataclass(frozen=True)
-class FileHandler(Entry):
+class FileHandler(Entry, frozen=True):
     """Takes files that are dropped on the window or named at launch. Those that nobody accepts are attached.
 
     `accepts` runs on a worker, so it may read the file. A drop on the composer itself always attaches.
@@ -189,8 +178,7 @@ class FileHandler(Entry):
     open: Callable[[list[Path]], object]
 
 
-@dataclass(frozen=True)
-class QuitWarning(Entry):
+class QuitWarning(Entry, frozen=True):
     """`reason` gives a sentence when the user should be asked before quitting, such as "An import is running."."""
 
     reason: Callable[[], str]

@@ -154,6 +154,7 @@ class MainWindow(QMainWindow):
         from chatdesk.ui.commands import empty
 
         self.setWindowTitle("chatdesk")
+        self.backdrop.explain(self.tr("Putting your chats away safely…"))
         self._show_page(self.backdrop, None)
         for menu in self.menus.values():
             empty(menu)

@@ -67,8 +67,14 @@ class DeskDriver:
 
     def click(self, name, within=None):
         """The one visible button with this text or accessible name."""
-        buttons = (within or self.window).findChildren(QAbstractButton)
-        (button,) = [each for each in buttons if each.isVisible() and name in (each.text(), each.accessibleName())]
+
+        def matches():
+            buttons = (within or self.window).findChildren(QAbstractButton)
+            return [each for each in buttons if each.isVisible() and name in (each.text(), each.accessibleName())]
+
+        if not matches():
+            self.wait(matches)
+        (button,) = matches()
         QTest.mouseClick(button, Qt.MouseButton.LeftButton)
 
     def send(self, text, wait=True):

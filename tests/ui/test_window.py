@@ -113,6 +113,31 @@ def test_every_control_has_an_accessible_name(desk):
     assert [f"{type(each).__name__} in {type(each.parent()).__name__}" for each in nameless] == []
 
 
+def test_tab_moves_in_reading_order_and_back(desk):
+    desk.send("Hello")
+    desk.type("x")
+    regions = [
+        desk.composer,
+        desk.panels.preview,
+        desk.panels.sidebar,
+        desk.pane.header,
+        desk.transcript,
+        desk.composer,
+    ]
+    visited, names = [desk.composer], []
+    for _ in range(60):
+        desk.press("Tab")
+        names.append(desk.focused().accessibleName())
+        visited += [each for each in regions[:-1] if each.isAncestorOf(desk.focused()) and each is not visited[-1]]
+        if desk.focused() is desk.editor:
+            break
+    assert visited == regions
+    assert names.index("Attach files") < names.index("Send") < names.index("Show or hide the preview")
+    desk.press("Tab")
+    desk.press("Shift+Tab")
+    assert desk.focused() is desk.editor
+
+
 def test_f6_visits_each_pane_and_returns(desk):
     desk.send("Hello")
     places = [desk.panels.preview, desk.panels.sidebar, desk.transcript, desk.composer]

@@ -6,7 +6,7 @@ Never call `exec()` on a dialog or a menu. Use `open()` and `popup()`.
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QCoreApplication, QSize, Qt
+from PySide6.QtCore import QCoreApplication, QDir, QSize, QStandardPaths, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QWidget
 
@@ -154,6 +154,11 @@ def _file_dialog(
 ) -> QFileDialog:
     dialog = QFileDialog(parent, title, "", kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if (
+        dialog.directory() == QDir.current()
+    ):  # Nothing has been chosen yet, and where the program started means nothing.
+        documents = QDir(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
+        dialog.setDirectory(documents if documents.exists() else QDir.home())
     dialog.setFileMode(mode)
     dialog.resize(QSize(820, 540).boundedTo(dialog.screen().availableSize() * 0.9))
     dialog.accepted.connect(lambda: on_chosen([Path(name) for name in dialog.selectedFiles()]))

@@ -48,6 +48,16 @@ class ChatPane(Surface):
         self._writing = Centred(theme, self.composer, bottom=16)
         pieces = self.header, divider(), workspace.notices, self._pages, self._writing
         column(*pieces, spacing=0, on=self).setStretch(3, 1)
+        composer = self.composer
+        self.regions = [
+            self.header,
+            workspace.notices,
+            self._pages,
+            composer,
+            composer.chips,
+            composer.editor,
+            composer.tools,
+        ]
         workspace.notices.toast_widget.float_over(self)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self.setFocusProxy(self.composer)

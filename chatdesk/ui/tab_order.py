@@ -1,0 +1,60 @@
+"""Moving the keyboard through the window in reading order, whatever order its widgets were made in."""
+
+from collections.abc import Iterator, Sequence
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QWidget
+
+
+class TabOrder:
+    """A widget belongs to the last of `regions` that holds it. Those in `rows` are read from side to side."""
+
+    def __init__(self, page: QWidget, regions: Sequence[QWidget], rows: Sequence[QWidget]) -> None:
+        self._page, self._regions, self._rows = page, regions, rows
+
+    def step(self, forward: bool) -> bool:
+        focused = self._page.window().focusWidget()
+        stops = self._stops(focused)
+        if focused is None or focused not in stops:
+            return False
+        reason = Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason
+        stops[(stops.index(focused) + (1 if forward else -1)) % len(stops)].setFocus(reason)
+        return True
+
+    def jump(self, panes: Sequence[QWidget]) -> None:
+        """To the main control of the next of these that is shown."""
+        focused = self._page.window().focusWidget() or self._page
+        here = next((place for place, pane in enumerate(panes) if pane.isAncestorOf(focused)), -1)
+        stops = self._stops(None)
+        for pane in [*panes[here + 1 :], *panes[: here + 1]]:
+            main = pane.focusProxy()
+            inside = [main] if main and main.isVisible() else [stop for stop in stops if pane.isAncestorOf(stop)]
+            if inside:
+                inside[0].setFocus(Qt.FocusReason.TabFocusReason)
+                return
+
+    def _stops(self, focused: QWidget | None) -> list[QWidget]:
+        stops = [
+            widget
+            for widget in self._chain()
+            if self._page.isAncestorOf(widget) and (widget is focused or _takes_tab(widget))
+        ]
+        return sorted(stops, key=self._position)
+
+    def _chain(self) -> Iterator[QWidget]:
+        widget = self._page.nextInFocusChain()
+        while widget is not None and widget is not self._page:
+            yield widget
+            widget = widget.nextInFocusChain()
+
+    def _position(self, widget: QWidget) -> tuple[int, int]:
+        holders = [place for place, region in enumerate(self._regions) if region.isAncestorOf(widget)]
+        if not holders:
+            return (len(self._regions), 0)
+        x = widget.mapTo(self._page, QPoint()).x() if self._regions[holders[-1]] in self._rows else 0
+        return (holders[-1], -x if widget.isRightToLeft() else x)
+
+
+def _takes_tab(widget: QWidget) -> bool:
+    takes_tab = bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus)
+    return takes_tab and widget.isVisible() and widget.isEnabled() and widget.focusProxy() is None
