@@ -28,6 +28,7 @@ def run_checks(names: Sequence[str] = ()) -> Iterator[Outcome]:
     if unknown := [name for name in names if name not in known]:
         raise InvalidInputError(f"There is no check named {unknown[0]!r}. Choose from: {', '.join(known)}.")
     os.environ.pop("CHATDESK_PASSPHRASE", None)
+    os.environ["CHATDESK_LOCAL_SERVERS"] = ""  # Or the first-launch page would look for the user's servers.
     for name in names or known:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, contextlib.chdir(folder):
             os.environ["CHATDESK_HOME"] = folder

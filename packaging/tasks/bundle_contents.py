@@ -14,7 +14,7 @@ UNUSED_MODULES = [
     *("sqlite3", "tkinter", "unittest", "xmlrpc"),
 ]
 _QT_PLUGINS = re.compile(
-    r"""iconengines/.* | styles/.* | platformthemes/.* | wayland-decoration-client/.*
+    r"""iconengines/.* | styles/.* | platformthemes/.* | printsupport/.* | wayland-decoration-client/.*
     | imageformats/(lib)?q(gif|icns|ico|jpeg|macheif|svg|tiff|webp)\..*
     | platforminputcontexts/lib(compose|ibus).*
     | platforms/(lib)?q(cocoa|offscreen|wayland|windows|xcb)\..*

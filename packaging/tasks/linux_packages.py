@@ -14,8 +14,8 @@ from project import BUILD, DIST, PACKAGING, ROOT, TaskError, output_of, run
 MAX_DEB_BYTES = 110_000_000
 _RECIPES = PACKAGING / "linux"
 _TREE = BUILD / "debian" / "chatdesk"
-# Qt loads it only where GTK is there anyway, so it adds nothing to the dependencies.
-_OPTIONAL_PLUGIN = "libqgtk3.so"
+# Qt loads these only where GTK and CUPS are there anyway, so they add nothing to the dependencies.
+_OPTIONAL_PLUGINS = ("libqgtk3.so", "libcupsprintersupport.so")
 
 
 def make(frozen: Path, version: str, python: Path) -> Path:
@@ -96,7 +96,7 @@ def _needed_libraries(files: list[Path]) -> str:
     (_TREE / "DEBIAN").mkdir()
     (_TREE / "DEBIAN").chmod(0o755)
     (_TREE.parent / "control").write_text("Source: chatdesk\n\nPackage: chatdesk\nArchitecture: any\n")
-    binaries = [path for path in files if path.name != _OPTIONAL_PLUGIN and _is_elf(path)]
+    binaries = [path for path in files if path.name not in _OPTIONAL_PLUGINS and _is_elf(path)]
     bundled = f"-l{_TREE / 'usr' / 'lib' / 'chatdesk' / '_internal'}"
     found = output_of("dpkg-shlibdeps", "-O", "--warnings=0", bundled, *binaries, cwd=BUILD)
     return found.strip().removeprefix("shlibs:Depends=")

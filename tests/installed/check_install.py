@@ -1,6 +1,6 @@
 """`./run check-install`: every way of installing from source, with real downloads. It takes several minutes.
 
-CHATDESK_TEST_PYTHONS lists the interpreters to try, separated as in PATH. By default they are python3.11 and python3.13.
+CHATDESK_TEST_PYTHONS lists the interpreters to try, separated as in PATH. The default is 3.11 and 3.13.
 """
 
 import json

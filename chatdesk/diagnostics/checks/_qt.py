@@ -1,8 +1,13 @@
 """The QApplication that checks may rely on."""
 
+import gc
+
+from PySide6.QtCore import QLoggingCategory
 from PySide6.QtWidgets import QApplication
 
 
 def start_offscreen() -> None:
     if QApplication.instance() is None:
+        gc.disable()  # As in the window: a worker must never be the one to free a QObject.
+        QLoggingCategory.setFilterRules("default.warning=false")  # The offscreen platform lists what it cannot do.
         QApplication(["chatdesk", "-platform", "offscreen"])
