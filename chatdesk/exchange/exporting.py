@@ -81,6 +81,8 @@ class Exporter:
         try:
             if path.resolve().is_relative_to(self._service.folders.vault.resolve()):
                 raise ExportError("That folder holds your encrypted chats, and nothing else. Choose another.")
+            if not path.resolve().parent.is_dir():
+                raise ExportError(f"Couldn't export to {path}: its folder does not exist. Check the path.")
             if not path.is_dir():
                 self._write(path, self.chunks())
             elif kind.lossless or len(selection.ids) == 1:

@@ -188,3 +188,16 @@ def test_a_memory_bank_branch_at_the_end_is_still_a_branch(tmp_path):
     session = Found(tmp_path / "s.md").only
 
     assert (said(session), len(session.tree.leaves())) == (["P", "Main"], 2)
+
+
+def test_an_unknown_speaker_or_block_loses_no_words(read):
+    messages = [{"sender": " Human", "text": "Hi"}, {"sender": "critic", "content": [{"type": "new", "text": "Hello"}]}]
+
+    assert kinds(read({"chat_messages": messages}).only) == [("user", "text"), ("assistant", "text")]
+
+
+@pytest.mark.parametrize("selected", [0, 0.0, "0"])
+def test_a_number_may_be_written_in_any_way(read, selected):
+    versions = [{"role": "user", "content": [{"type": "text", "text": text}]} for text in ("Chosen", "Other")]
+
+    assert said(read({"messages": [{"versions": versions, "currentlySelected": selected}]}).only) == ["Chosen"]

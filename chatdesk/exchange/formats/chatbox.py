@@ -116,9 +116,7 @@ def _content(conversation: Conversation, folder: Folder, role: str, message: dic
     for source in [*loose.objects(message.get("files")), *loose.objects(message.get("pictures"))]:
         found += attachment(source, "attachment")
     for piece in loose.objects(message.get("contentParts")):
-        match piece.get("type"):
-            case "text":
-                found += parts.spoken(role, piece.get("text"))
+        match loose.label(piece.get("type")):
             case "reasoning":
                 found += parts.reasoning(piece.get("text"))
             case "image":
@@ -126,6 +124,8 @@ def _content(conversation: Conversation, folder: Folder, role: str, message: dic
             case "tool-call":
                 call_id = piece.get("toolCallId")
                 found += parts.tool_use(piece.get("toolName"), piece.get("args"), piece.get("result"), call_id)
+            case kind if kind != "info":
+                found += parts.spoken(role, piece.get("text"))
     older = parts.spoken(role, message.get("content"))
     if older and all(part.text == "..." for part in found if part.kind == TEXT):
         return [part for part in found if part.kind != TEXT] + older

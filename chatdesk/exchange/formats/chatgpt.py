@@ -89,7 +89,7 @@ class _Assets:
 
 def _parts(role: str, message: dict[str, Any], metadata: dict[str, Any], assets: _Assets) -> list[Part]:
     content = loose.mapping(message.get("content"))
-    kind, recipient = content.get("content_type") or "text", loose.text(message.get("recipient")) or "all"
+    kind, recipient = loose.label(content.get("content_type")) or "text", loose.text(message.get("recipient")) or "all"
     pieces = loose.items(content.get("parts"))
     if kind == "thoughts":
         thoughts = loose.objects(content.get("thoughts"))

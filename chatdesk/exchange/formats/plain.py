@@ -46,7 +46,6 @@ def read(record: Record) -> Iterator[Reading]:
 
 def add_messages(conversation: Conversation, messages: object, model: str = "") -> None:
     for message in map(loose.folded, loose.objects(messages)):
-        # A speaker that we do not know has still said something, and is not the user.
         role, content = _role(message) or ASSISTANT, _first(message, *_CONTENT_KEYS)
         if role == TOOL:
             found = parts.tool_result(message.get("name"), content, message.get("tool_call_id"))
@@ -79,7 +78,7 @@ def _message_lists(value: object, around: dict[str, Any], depth: int) -> Iterato
 
 
 def _role(message: dict[str, Any]) -> str:
-    return next(filter(None, (parts.role_of(message.get(name)) for name in _ROLE_KEYS)), "")
+    return next(filter(None, (parts.role_of(message.get(name), "") for name in _ROLE_KEYS)), "")
 
 
 def _first(source: dict[str, Any], *names: str) -> Any:

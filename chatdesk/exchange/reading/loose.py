@@ -19,6 +19,11 @@ def key(value: object) -> str:
     return str(value) if type(value) is int else text(value)
 
 
+def label(value: object) -> str:
+    """A role or a type, in any letter case."""
+    return value.strip().lower() if isinstance(value, str) else ""
+
+
 def mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
@@ -47,7 +52,9 @@ def folded(value: object) -> dict[str, Any]:
 
 
 def count(value: object) -> int | None:
-    return value if type(value) is int and 0 <= value < 2**53 else None
+    if isinstance(value, str) and value.isdecimal() and len(value) < 16:
+        return int(value)
+    return int(value) if isinstance(value, int | float) and 0 <= value < 2**48 else None
 
 
 def moment(*candidates: object) -> float:

@@ -18,6 +18,7 @@ from chatdesk.session.events import Assignment, Event, Message, Part, Summary, e
 from chatdesk.session.ids import derived_id
 from chatdesk.session.library import Item, Memory
 from chatdesk.session.registers import Edit
+from chatdesk.session.text import mend
 from chatdesk.session.titles import one_line, shorten, title_from
 from chatdesk.session.values import Brief
 
@@ -45,7 +46,7 @@ class Packer:
         session_id = self._session_id(conversation, shape.drafts[0])
         messages = _messages(session_id, shape.drafts)
         summaries, unplaced = _summaries(conversation, shape, messages)
-        title = shorten(one_line(conversation.title[: _MAX_TITLE * 20]), _MAX_TITLE)
+        title = shorten(one_line(mend(conversation.title[: _MAX_TITLE * 20])), _MAX_TITLE)
         system = "\n\n".join(dict.fromkeys(filter(None, [conversation.system.strip(), *shape.system_prompts()])))
         edits = [
             fields.CREATED.to(created),

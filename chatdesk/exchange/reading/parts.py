@@ -26,9 +26,9 @@ _DATA_URL = re.compile(r"data:([\w.+/-]{0,100})[^,]{0,200};base64,", re.IGNORECA
 _SIGNATURES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif", b"%PDF": "application/pdf"}
 
 
-def role_of(value: object) -> str:
-    """Empty for a role that we do not know."""
-    return _ROLE_BY_NAME.get(loose.text(value).strip().lower(), "")
+def role_of(value: object, otherwise: str = events.ASSISTANT) -> str:
+    """A speaker that we do not know has still said something, and is not the user."""
+    return _ROLE_BY_NAME.get(loose.label(value), otherwise)
 
 
 def words(value: object) -> list[Part]:
@@ -126,7 +126,7 @@ def blocks(blobs: Blobs, role: str, content: object) -> list[Part]:
 
 def _block(blobs: Blobs, role: str, block: dict[str, object]) -> list[Part]:
     text = loose.dig(block, "text", "value") or block.get("text")
-    match block.get("type"):
+    match loose.label(block.get("type")):
         case "thinking" | "reasoning":
             return reasoning(block.get("thinking") or block.get("reasoning") or text)
         case "tool_use":
@@ -140,9 +140,7 @@ def _block(blobs: Blobs, role: str, block: dict[str, object]) -> list[Part]:
             return linked_file(blobs, loose.dig(block, "image_url", "url") or block.get("image_url"))
         case "image" | "document" if data := loose.text(loose.dig(block, "source", "data")):
             return linked_file(blobs, f"data:{loose.text(loose.dig(block, 'source', 'media_type'))};base64,{data}")
-        case "text" | "input_text" | "output_text" | "voice_note" | None:
-            return spoken(role, text)
-    return []
+    return spoken(role, text)  # Of whatever other type: words are never dropped.
 
 
 def _trimmed(kind: str, value: object) -> list[Part]:

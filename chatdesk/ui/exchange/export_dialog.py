@@ -41,7 +41,7 @@ class ExportDialog(Dialog):
         self.body.addWidget(self.scope)
         self.formats = self._add_formats()
         self.warning = Surface("warning")
-        unprotected = Label(self.tr("This export is not encrypted. Anyone who gets the file can read it."), wrap=True)
+        unprotected = Label(self.tr("This is not encrypted. Anyone with the file can read it."), wrap=True)
         row(IconLabel(theme, "unlock", "warning"), unprotected, margins=12, on=self.warning).setStretch(1, 1)
         self.passphrase = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.repeated = QLineEdit(echoMode=QLineEdit.EchoMode.Password)

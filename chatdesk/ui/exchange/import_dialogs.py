@@ -1,16 +1,19 @@
 """An import's dialogs: what to bring, a sealed file's passphrase, what was found, and what was done."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QHeaderView, QLineEdit, QPlainTextEdit, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QCheckBox, QHeaderView, QLineEdit, QTextEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from chatdesk.errors import CancelledByUserError
 from chatdesk.exchange.reading.findings import Skipped
 from chatdesk.exchange.report import Outcome, Report
 from chatdesk.session.titles import one_line
 from chatdesk.ui.exchange import wording
-from chatdesk.ui.kit.dialogs import Dialog
+from chatdesk.ui.kit.dialogs import Dialog, choose_files, choose_folder
 from chatdesk.ui.kit.labels import Label, Surface, shorten
 from chatdesk.ui.kit.layout import column, form, row
 
@@ -18,10 +21,12 @@ _WIDTH = 560
 
 
 class SourcesDialog(Dialog):
-    def __init__(self, parent: QWidget, on_files: Callable[[], object], on_folder: Callable[[], object]) -> None:
+    def __init__(self, parent: QWidget, on_paths: Callable[[list[Path]], object]) -> None:
         super().__init__(parent, "", width=_WIDTH)
+        self._on_paths = on_paths
+        self.setAcceptDrops(True)
         _set_title(self, self.tr("Import your history"))
-        _set_text(self, self.tr("Choose a file, a zip or a folder, or drop it on the window. It is never changed."))
+        _set_text(self, self.tr("Choose a file, a zip or a folder, or drop it here. It is only read, never changed."))
         sources = {
             "ChatGPT, Claude": self.tr("The zip from Export data, in their settings"),
             "Open WebUI, Chatbox": self.tr("The exported JSON file or backup zip"),
@@ -37,9 +42,22 @@ class SourcesDialog(Dialog):
         rows.setContentsMargins(16, 12, 16, 12)
         self.body.addWidget(table)
         self.add_cancel()
-        self.folder_button = self.add_button(self.tr("Choose a folder…"), lambda: self._leave_for(on_folder))
-        self.files_button = self.add_button(self.tr("Choose files…"), lambda: self._leave_for(on_files), "primary")
-        self.files_button.setFocus()
+        title = self.tr("Import")
+        files = partial(choose_files, parent, title, on_paths)
+        folder = partial(choose_folder, parent, title, lambda path: on_paths([path]))
+        self.add_button(self.tr("Choose a folder…"), lambda: self._leave_for(folder))
+        self.add_button(self.tr("Choose files…"), lambda: self._leave_for(files), "primary").setFocus()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # After a move, a file manager would delete the source.
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self._leave_for(partial(self._on_paths, paths))
 
     def _leave_for(self, step: Callable[[], object]) -> None:
         self.accept()
@@ -192,15 +210,23 @@ class _Counts(Surface):
             line.addLayout(column(figure, caption, spacing=0), 1)
 
 
-class _Reasons(QPlainTextEdit):
+class _Reasons(QTextEdit):
     def __init__(self, skipped: Sequence[Skipped], count: int) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True)
-        lines = [f"{shorten(one_line(what), 100)}: {reason}" for what, reason in skipped]
-        if count > len(lines):
-            lines.append(self.tr("and {count} more").format(count=wording.number(count - len(lines))))
-        self.setPlainText("\n".join(lines))
+        cursor, spaced, plain, strong = self.textCursor(), QTextBlockFormat(), QTextCharFormat(), QTextCharFormat()
+        spaced.setTopMargin(8)
+        strong.setFontWeight(QFont.Weight.DemiBold)
+        entries = [(f"{shorten(one_line(what), 100)}\u2028", reason) for what, reason in skipped]
+        if count > len(entries):
+            entries.append(("", self.tr("and {count} more").format(count=wording.number(count - len(entries)))))
+        for name, reason in entries:
+            if cursor.position():
+                cursor.insertBlock(spaced)
+            cursor.insertText(name, strong)
+            cursor.insertText(reason, plain)
+        self.moveCursor(QTextCursor.MoveOperation.Start)
         self.setAccessibleName(self.tr("What was skipped, and why"))
-        self.setFixedHeight(self.fontMetrics().lineSpacing() * min(2 * len(lines) + 2, 7))
+        self.setFixedHeight(self.fontMetrics().lineSpacing() * min(3 * len(entries) + 1, 8))
 
 
 def _add_remarks(dialog: Dialog, report: Report, about_items: str) -> None:

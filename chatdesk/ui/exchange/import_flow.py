@@ -23,7 +23,7 @@ from chatdesk.ui.exchange.import_dialogs import (
     SurveyDialog,
 )
 from chatdesk.ui.exchange.jobs import Jobs
-from chatdesk.ui.kit.dialogs import Dialog, choose_files, choose_folder, confirm, tell
+from chatdesk.ui.kit.dialogs import Dialog, confirm, tell
 from chatdesk.ui.workspace import Workspace
 
 _ATTENTION_SECONDS = 2
@@ -36,12 +36,7 @@ class ImportFlow(QObject):
         self._window, self._vault, self._bridge = workspace.window, workspace.vault, workspace.bridge
 
     def choose(self) -> None:
-        title = self.tr("Import")
-        SourcesDialog(
-            self._window,
-            lambda: choose_files(self._window, title, self.start),
-            lambda: choose_folder(self._window, title, lambda folder: self.start([folder])),
-        ).open()
+        SourcesDialog(self._window, self.start).open()
 
     def start(self, paths: list[Path]) -> None:
         passphrases = sealed.Passphrases()

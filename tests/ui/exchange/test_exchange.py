@@ -2,7 +2,7 @@ import json
 import threading
 
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
@@ -37,12 +37,12 @@ def toast(desk, start):
     return desk.notices.toast_widget.label.text()
 
 
-def drop(desk, path):
+def drop(widget, path):
     content, copy = QMimeData(), Qt.DropAction.CopyAction
     content.setUrls([QUrl.fromLocalFile(str(path))])
     details = (copy, content, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
-    QApplication.sendEvent(desk.pane, QDragEnterEvent(QPoint(99, 99), *details))
-    QApplication.sendEvent(desk.pane, QDropEvent(QPointF(99, 99), *details))
+    QApplication.sendEvent(widget, QDragEnterEvent(QPointF(99, 99), *details))
+    QApplication.sendEvent(widget, QDropEvent(QPointF(99, 99), *details))
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_file_import_shows_what_it_found_then_reports_and_can_be_undone(desk):
 
 
 def test_a_dropped_export_is_imported_and_can_be_continued(desk, scripted_server):
-    drop(desk, SAMPLES / "chatgpt/export-classic.zip")
+    drop(desk.pane, SAMPLES / "chatgpt/export-classic.zip")
     desk.click("Import", shown(desk, SurveyDialog))
     desk.click("Done", shown(desk, ReportDialog))
     desk.wait(lambda: len(desk.texts()) == 7)
@@ -91,8 +91,9 @@ def test_the_first_launch_page_offers_an_import(launch):
     desk = launch()
 
     desk.click("Import your history")
+    drop(desk.dialog(), SAMPLES / "jan")
 
-    assert desk.dialog().heading.text() == "Import your history"
+    assert shown(desk, SurveyDialog).heading.text() == "Found 2 chats"
 
 
 def test_a_file_that_yields_nothing_says_why(desk, tmp_path):
