@@ -99,7 +99,7 @@ def _health(vault: VaultService) -> Finding:
         return Finding("Vault", str(vault.save_error), True)
     if damaged := sum(card.incomplete for card in cards):
         return Finding("Vault", f"{counts}, damaged or incomplete: {damaged:,}. Run `chatdesk verify`.", True)
-    return Finding("Vault", f"opens; {counts}; no known damage (`chatdesk verify` reads every record)")
+    return Finding("Vault", f"opens; {counts}; no known damage")
 
 
 def _display() -> Finding:

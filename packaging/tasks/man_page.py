@@ -38,7 +38,9 @@ def _commands_of(group: click.Group, parent: click.Context) -> Iterator[str]:
 
 
 def _escape(text: str) -> str:
-    plain = text.replace("\\", r"\e").replace("-", r"\-").replace('"', r"\(dq").replace("'", r"\(aq")
+    plain = (
+        text.replace("\\", r"\e").replace("-", r"\-").replace('"', r"\(dq").replace("'", r"\(aq").replace("|", r"|\:")
+    )
     ascii_only = "".join(char if char.isascii() else rf"\[u{ord(char):04X}]" for char in plain)
     return "\n".join(rf"\&{line}" if line.startswith(".") else line for line in ascii_only.splitlines())
 

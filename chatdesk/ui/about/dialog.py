@@ -31,7 +31,7 @@ class AboutDialog(Dialog):
         purpose = self.tr("Chat with language models and keep the history encrypted. No account, and no telemetry.")
         terms = self.tr(
             "Free software under the MIT licence. It runs on Python {python}, llama.cpp, "
-            "and Qt {qt}, which is used under the LGPL, version 3."
+            "and Qt {qt}, which is used under the LGPLv3."
         ).format(python=platform.python_version(), qt=qVersion())
         self.body.addLayout(
             row(icon, column(None, Label("chatdesk", "title"), version, None, spacing=2), None, spacing=16)
