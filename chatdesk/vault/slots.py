@@ -37,6 +37,10 @@ class Slot(Value, frozen=True):
     home: str = ""  # For a keyring slot, a digest of the home folder that it was made for.
 
     @property
+    def has_usable_id(self) -> bool:
+        return self.id.isascii() and self.id.isalnum()
+
+    @property
     def file_names(self) -> tuple[str, str]:
         return (f"{self.id}.json", f"{self.id}.copy.json")
 
@@ -73,7 +77,7 @@ def read_slot_files(folder: Path) -> dict[str, Slot | None]:
             try:
                 with (folder / name).open("rb") as file:
                     slot = msgspec.json.decode(file.read(_MAX_FILE_BYTES), type=Slot)
-                found[name] = slot if slot.id.isascii() and slot.id.isalnum() else None
+                found[name] = slot if slot.has_usable_id else None
             except (OSError, ValueError, msgspec.DecodeError):
                 found[name] = None
     return found

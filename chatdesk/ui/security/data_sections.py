@@ -34,7 +34,7 @@ class BackupsSection(QWidget):
         buttons = Button(self.tr("Restore…"), restore), Button(self.tr("Back up…"), flow.start)
         self.manual = ChoiceCard(theme, "archive", self.tr("One encrypted file"), "", *buttons)
         self._choose = Button(self.tr("Choose a folder…"), self._choose_folder)
-        self._off = Button(self.tr("Turn off"), lambda: self._save(None), "quiet")
+        self._off = Button(self.tr("Turn off"), lambda: self._save(None))
         self.automatic = ChoiceCard(theme, "clock", self.tr("Automatic backups"), "", self._off, self._choose)
         self.folder = ElidedLabel("", "muted")
         self.folder.elide = Qt.TextElideMode.ElideMiddle
@@ -46,7 +46,8 @@ class BackupsSection(QWidget):
             self.every.addItem(name, days)
         self._details = QWidget()
         options = row(self.every, Label(self.tr("keeping"), "muted"), self.keep, None)
-        column(self.folder, options, on=self._details)
+        change = Button(self.tr("Change…"), self._choose_folder, "link")
+        column(row(self.folder, change, None, spacing=4), options, spacing=4, on=self._details)
         self.automatic.body.addWidget(self._details)
         self.error = Label("", "danger", wrap=True, selectable=True)
         column(self.manual, self.automatic, self.error, on=self)
@@ -73,7 +74,7 @@ class BackupsSection(QWidget):
         self.manual.text.setText(made if last else self.tr("This computer has made no backup yet."))
         self.automatic.text.setText(self.tr("Off."))
         self.automatic.text.setVisible(schedule is None)
-        self._choose.set_text(self.tr("Change…") if schedule else self.tr("Choose a folder…"))
+        self._choose.setVisible(schedule is None)
         for widget in (self._off, self._details):
             widget.setVisible(schedule is not None)
         if schedule:

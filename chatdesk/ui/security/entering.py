@@ -62,8 +62,12 @@ def enter(
     """With `remember`, this computer's keyring opens the vault from now on."""
     from chatdesk.vault.opening import open_vault
     from chatdesk.vault.passphrases import recovery_secret
+    from chatdesk.vault.slots import read_slots
+    from chatdesk.vault.unlocking import key_from_typed
 
     try:
+        if typed and (shut := survey(folders)).has_recovery_code and not shut.has_passphrase:
+            key_from_typed(read_slots(folders.keys), typed)  # Opening would pass over a non-code and ask the keyring.
         vault = open_vault(folders, typed, create, hold_failed_writes=True, keychain=keychain)
     except (ChatdeskError, OSError) as error:
         return survey(folders, error)

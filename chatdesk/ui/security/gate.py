@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from chatdesk.ui.kit.bridge import Bridge, error_text
 from chatdesk.ui.kit.labels import Surface
-from chatdesk.ui.kit.layout import clear, column, row
+from chatdesk.ui.kit.layout import clear, column, row, scrolling
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.security.entering import Entered, Shut, enter, enter_after_lock, survey
 from chatdesk.vault.errors import NewPassphraseNeededError, WrongPassphraseError
@@ -49,7 +49,9 @@ class Gate(Surface):
         self._patience = QTimer(self, singleShot=True, interval=_QUIET_MS)
         self._patience.timeout.connect(self._admit_waiting)
         self._place = row()
-        column(None, row(None, self._place, None), None, 48, margins=24, on=self)
+        content = QWidget()
+        column(None, row(None, self._place, None), None, margins=(16, 16, 16, 48), on=content)
+        column(scrolling(content), on=self)
 
     def start(self) -> None:
         if self.page:

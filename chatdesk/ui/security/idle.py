@@ -55,8 +55,8 @@ class IdleWatch(QObject):
                 self._timer.stop()
                 return
             self._timer.start()
-            for window in QGuiApplication.topLevelWindows():
-                self._watch(window)
+            for target in (*QGuiApplication.topLevelWindows(), QGuiApplication.focusObject()):
+                self._watch(target)
 
     def _watch(self, target: QWindow | QObject | None) -> None:
         # Not the application itself: Python would then see every event of every widget.

@@ -23,6 +23,8 @@ from chatdesk.vault.backup.restoring import Restored, restore
 from chatdesk.vault.keychain import detached
 from chatdesk.vault.service import VaultService
 
+_MOST_ROWS = 8
+
 
 class BackupChooser(Flow):
     """The steps before a restore, which need no open vault."""
@@ -99,7 +101,7 @@ class RestoredDialog(Dialog):
         counts = {
             self.tr("Chats added"): len(merged.added),
             self.tr("Chats brought back as copies"): len(merged.copies),
-            self.tr("Chats that gained something"): len(merged.updated),
+            self.tr("Chats updated"): len(merged.updated),
             self.tr("Chats already here"): merged.unchanged,
             self.tr("Of all these, in the Trash"): merged.in_trash,
             self.tr("Attachments"): merged.attachments,
@@ -134,6 +136,7 @@ class RestoredDialog(Dialog):
             item.setData(Qt.ItemDataRole.UserRole, session_id)
             item.setCheckState(Qt.CheckState.Unchecked)
         self.body.addWidget(self.deleted)
+        self.deleted.setMaximumHeight(self.deleted.sizeHintForRow(0) * min(len(titles), _MOST_ROWS) + 16)
         self.deleted.show()
         self._bring_back = self.add_button(self.tr("Bring back"), self._want_copies)
         self._bring_back.setEnabled(False)

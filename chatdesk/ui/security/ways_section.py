@@ -64,7 +64,7 @@ class WaysSection(QWidget):
         )
         self.code = ChoiceCard(theme, "shield", self.tr("Recovery code"), "", self._drop_code, self._set_code)
         self.locking = ChoiceCard(theme, "lock", self.tr("Lock"), "", self._lock)
-        self.locking.body.addLayout(row(self.idle, None, margins=(0, 6, 0, 0)))
+        self.locking.body.addLayout(row(self.idle, None, margins=(0, 4, 0, 0)))
         self.error = Label("", "danger", wrap=True, selectable=True)
         self.error.hide()
         intro = self.tr("Your chats, attachments and API keys are encrypted with one key. Each of these unlocks it.")

@@ -18,13 +18,14 @@ from chatdesk.vault.framing import MARKER, Framer
 from chatdesk.vault.healing import Witness
 from chatdesk.vault.logfile import Entry
 from chatdesk.vault.sealing import FORMAT_VERSION, MasterKey
-from chatdesk.vault.slots import Slot
+from chatdesk.vault.slots import KEYRING, Slot
 from chatdesk.vault.store import Store
 from chatdesk.vault.unlocking import key_from_typed
 
 SUFFIX = ".chatdesk-backup"
 MAGIC = b"CHATDESK-BACKUP\n"
 _MAX_LABEL_BYTES = 1 << 16
+_MAX_SLOTS = 16
 _EVENT_BATCH_BYTES = 1 << 16  # What one damaged byte costs.
 _PIECE_BYTES = 1 << 20
 _MAX_RECORD_BYTES = 2 * _PIECE_BYTES
@@ -231,6 +232,8 @@ def _parse_label(block: bytes) -> Label | None:
         bytes.fromhex(label.file_id)
     except (msgspec.DecodeError, ValueError):
         return None
+    # Anyone can write a label. Its slots are tried one by one, and their ids may become file names.
+    label.slots = [slot for slot in label.slots if slot.has_usable_id and slot.kind != KEYRING][:_MAX_SLOTS]
     return label
 
 

@@ -9,10 +9,10 @@ from chatdesk.session.progress import Steps
 from chatdesk.vault.backup.file import BackupFile, Reader
 from chatdesk.vault.backup.merging import Merged, Merger
 from chatdesk.vault.disk import Disk
-from chatdesk.vault.errors import SaveError
+from chatdesk.vault.errors import SaveError, VaultError
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.library import LIBRARY_STREAM
-from chatdesk.vault.locks import HomeLock
+from chatdesk.vault.locks import HomeLock, Writers
 from chatdesk.vault.manifest import has_vault_data, manifest_for, read_manifest, refuse_newer_format, write_manifest
 from chatdesk.vault.reading import Place, read_place
 from chatdesk.vault.sealing import MasterKey
@@ -76,6 +76,8 @@ def set_aside(folders: Folders, disk: Disk) -> tuple[Folders, Path | None]:
     try:
         disk.ensure_folder(folders.state)
         with HomeLock(folders.state).held():
+            if Writers(disk, MasterKey.generate(), folders.state).others_are_running():  # Any key tells that.
+                raise VaultError("Another chatdesk window or command has these chats open. Close it, then try again.")
             if has_vault_data(local) or local.vault.is_symlink():
                 kept = disk.set_aside(local.vault)
             if folders.is_relocated:

@@ -2,6 +2,7 @@ import os
 import shutil
 import time
 
+import msgspec
 import pytest
 
 from chatdesk.errors import NotFoundError
@@ -11,7 +12,7 @@ from chatdesk.session.library import DEFAULT_SYSTEM, Connection, Memory, Noteboo
 from chatdesk.vault.backup.file import BackupFile
 from chatdesk.vault.backup.restoring import make_way_for, set_aside
 from chatdesk.vault.disk import Disk
-from chatdesk.vault.errors import DamagedError, KeyFilesLostError
+from chatdesk.vault.errors import DamagedError, KeyFilesLostError, VaultError
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.logfile import Entry
 from chatdesk.vault.opening import open_vault
@@ -236,6 +237,21 @@ def test_chats_under_another_key_are_set_aside_untouched(service, other, path):
     assert snapshot(kept) == before
     with open_vault(folders, PASSPHRASE, create=False) as opened:
         assert not restore_from(opened, path).is_foreign
+
+
+def test_chats_that_are_open_elsewhere_are_not_set_aside(service):
+    with pytest.raises(VaultError, match="open"):
+        set_aside(service.folders, Disk())
+    assert service.folders.vault_is_present()
+
+
+def test_an_altered_label_cannot_name_a_file_outside_the_keys(service, path, tmp_path):
+    back_up(service, path)
+    label = BackupFile.read(path).label
+    label.slots.append(msgspec.structs.replace(label.slots[0], id="../../stray"))
+    path.write_bytes(label.encode())
+    make_way_for(BackupFile.read(path).unlocked(PASSPHRASE), Folders.find(tmp_path / "new"), Disk())
+    assert not list(tmp_path.rglob("stray*"))
 
 
 def test_a_synced_folder_is_left_where_it_is(service, tmp_path):
