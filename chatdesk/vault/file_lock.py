@@ -1,7 +1,7 @@
 """An exclusive lock on a file, which the system lets go of when its process dies.
 
-The filelock package costs 22 ms to import and 0.3 ms a use, which is more than the rest of a save. So it is used only on
-Windows, where locking has more corners than one system call.
+The filelock package costs 22 ms to import and 0.3 ms a use, which is more than the rest of a save. So it is used only
+on Windows, where locking has more corners than one system call.
 """
 
 import os

@@ -21,7 +21,8 @@ class Journal:
         self.id, self.name = session_id, medium.key.name_for(session_id)
         self._folders, self._tombstones = medium.folders, tombstones
         place = Place.of_session(medium.folders, self.name)
-        self.stream = Stream(medium, session_id, place, lambda entries: sieve(entries, self.deletions))
+        # The sieve must not refer to this journal: in a cycle, a dropped chat would stay in memory.
+        self.stream = Stream(medium, session_id, place, lambda entries: sieve(entries, tombstones.of(place.name)))
         self._session: Session | None = None
         self._read_with: Deletions | None = None
 

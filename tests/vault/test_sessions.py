@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import pytest
@@ -6,6 +7,7 @@ from chatdesk.errors import InvalidInputError, NotFoundError
 from chatdesk.session import fields
 from chatdesk.session.events import ATTACHMENT, INTERRUPTED, TEXT, Part, Summary
 from chatdesk.session.library import Connection, Notebook
+from chatdesk.session.session import Session
 from chatdesk.vault.errors import DamagedError, SaveError
 from chatdesk.vault.index.indexer import Freshness
 from chatdesk.vault.logfile import Entry, read_log
@@ -243,3 +245,15 @@ def test_a_home_cloned_in_mid_reply_does_not_replace_the_finished_reply(service,
     open_test_vault(tmp_path / "clone").close()
     shutil.copytree(tmp_path / "clone/vault/sessions", service.folders.sessions, dirs_exist_ok=True)
     assert "abc def" in [saved.text for saved in load(service, "a").tree.by_id.values()]
+
+
+def test_chats_that_are_no_longer_in_hand_leave_memory_without_a_collection(service):
+    gc.collect()
+    gc.disable()
+    try:
+        for number in range(80):
+            service.call(lambda store, chat=f"held-{number}": store.sessions.absorb(chat, [message("one")]))
+        alive = [each for each in gc.get_objects() if type(each) is Session and each.id.startswith("held-")]
+    finally:
+        gc.enable()
+    assert 0 < len(alive) < 60
