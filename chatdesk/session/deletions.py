@@ -34,8 +34,6 @@ NO_DELETIONS = Deletions()
 
 
 def starts_chat(event: Event) -> bool:
-    if event.erased:
-        return False
     return isinstance(event, Message) or (isinstance(event, Assignment) and event.key == fields.RESTARTED.key)
 
 

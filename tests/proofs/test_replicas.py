@@ -210,6 +210,16 @@ class ThreeReplicas(RuleBasedStateMachine):
             shutil.rmtree(self.root)
 
 
+def test_erasing_the_only_message_that_survived_a_purge_keeps_its_place():
+    state = ThreeReplicas()
+    state.change(who=2, chat="a", number=0, act="purge")
+    state.write(who=1, chat="a", clock_error=0)
+    state.converge()
+    state.write(who=2, chat="a", clock_error=0)
+    state.change(who=0, chat="a", number=0, act="erase")
+    state.teardown()
+
+
 TestOneVault = OneVault.TestCase
 TestOneVault.settings = settings(SETTINGS, max_examples=scale(25, 500), stateful_step_count=40)
 TestThreeReplicas = ThreeReplicas.TestCase
