@@ -60,7 +60,9 @@ class MemoriesPage(Dialog):
         filters.setStretch(1, 1)
         self.body.addLayout(filters)
         self.body.addWidget(self._pages, 1)
-        self.body.addLayout(row(self.count, None, self.edit_button, self.source_button, self.delete_button))
+        self._tools = QWidget()
+        row(self.count, None, self.edit_button, self.source_button, self.delete_button, on=self._tools)
+        self.body.addWidget(self._tools)
         self.new_button = self.add_button(self.tr("New memory…"), lambda: commands.new_memory(parent=self))
         self.export_button = self.add_button(self.tr("Export…"), self._export)
         for button in (self.new_button, self.export_button, self.add_cancel(self.tr("Close"))):
@@ -90,6 +92,7 @@ class MemoriesPage(Dialog):
         found = memories.search(held, self.search.text(), [self.tags.text()], self.tag_mode.currentIndex() == 1)
         self.rows.show_memories(found, self._library)
         self._pages.setCurrentIndex(0 if held else 1)
+        self._tools.setVisible(bool(held))
         self.count.setText(self.tr("{found} of {all}").format(found=number(len(found)), all=number(len(held))))
         self._describe()
 

@@ -31,8 +31,9 @@ class ContextMeter(QWidget):
     def __init__(self, theme: Theme, watch: ContextWatch, on_click: Callable[[], object]) -> None:
         super().__init__()
         self._theme, self._watch = theme, watch
-        self.memories = IconButton(theme, "bulb", "", on_click, show_label=True)
+        self.memories = IconButton(theme, "bulb", self.tr("Memories"), on_click, show_label=True)
         self.gauge = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.gauge.setAccessibleName(self.tr("Context"))
         self.gauge.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.gauge.setCursor(Qt.CursorShape.PointingHandCursor)
         self.gauge.clicked.connect(lambda: on_click())
