@@ -73,6 +73,13 @@ def streaming(view: TranscriptView, parent: str, text: str) -> Frames:
     return (partial(draw, length) for length in range(0, REPLY_CHARACTERS, 160))
 
 
+def dragging(view: TranscriptView) -> Frames:
+    bar = view.canvas.bar
+    yield partial(bar.setSliderDown, True)
+    yield from (partial(bar.setSliderPosition, bar.maximum() * step // 201) for step in range(200))
+    yield partial(bar.setSliderDown, False)
+
+
 def finding(view: TranscriptView) -> Frames:
     yield lambda: view.finding.open("second, with")
     yield from waiting(view)
@@ -114,13 +121,13 @@ def main() -> int:
     measure(waiting(view))
     bare = baseline()
     session = chat_of(*(reply(number) if number % 2 else PROSE for number in range(10_000)), chat_id="big")
-    glance, bar, leaf = glance_of(session), view.canvas.bar, session.messages[-2].id
+    glance, leaf = glance_of(session), session.messages[-2].id
     table = HARD_TEXTS["a 1,000-row table"]
     stalls = {"opening": lambda: [partial(view.show_glance, glance), partial(view.show_session, session)]}
     smooth: dict[str, Callable[[], Frames]] = {
         "scrolling": lambda: (partial(view.canvas.scroll_by, -72) for _ in range(600)),
         "paging": lambda: (partial(view.scroll_pages, -1) for _ in range(200)),
-        "dragging the scroll bar": lambda: (partial(bar.setValue, bar.maximum() * step // 201) for step in range(200)),
+        "dragging the scroll bar": lambda: dragging(view),
         "resizing": lambda: (partial(view.resize, 560 + abs(step % 88 - 44) * 10, 800) for step in range(265)),
         "finding": lambda: finding(view),
         "streaming mixed Markdown": lambda: streaming(view, leaf, "".join(map(reply, range(120)))),

@@ -87,7 +87,10 @@ class Canvas(QWidget):
         scroller.lay_out()
         self.present()
         self.bar.follow()
-        self._colour(_FIRST_SLICE, _FRAME_MS)
+        if self.bar.isSliderDown():  # What flies past need not be coloured.
+            self._colourer.start(4 * _FRAME_MS)
+        else:
+            self._colour(_FIRST_SLICE, _FRAME_MS)
         self._looking_ahead.start()
         self.laid_out.emit()
 

@@ -1,4 +1,4 @@
-"""The find bar, which floats over the top corner so that opening it moves nothing."""
+"""The find bar, which floats over the top corner so that opening it does not move what is being read."""
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent

@@ -43,7 +43,8 @@ class Finding(QObject):
             self.bar.line.textEdited.connect(self._search)
         was_open = self.bar.isVisible()
         self.bar.show()
-        self._place_bar()
+        self._canvas.scroller.headroom = self.bar.sizeHint().height()
+        self._canvas.lay_out()
         if selected and "\n" not in selected:
             self.bar.line.setText(selected)
         if not was_open or selected:
@@ -69,14 +70,14 @@ class Finding(QObject):
     def reset(self) -> None:
         self._landing = None
         self.finder.search("", [], 0)
-        self._canvas.highlights = Highlights()
+        self._canvas.highlights, self._canvas.scroller.headroom = Highlights(), 0
         if self.bar:
             self.bar.hide()
 
     def _close(self) -> None:
         self.closed.emit()
         self.reset()
-        self._canvas.present()
+        self._canvas.lay_out()
 
     def _search(self, text: str) -> None:
         canvas, path = self._canvas, self._canvas.rows.conversation.path

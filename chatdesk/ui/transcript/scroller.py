@@ -38,6 +38,7 @@ class Scroller:
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
         self.width = self.height = 0
+        self.headroom = 0  # Kept clear above the first message, for something that floats there.
         self.placed: list[Placed] = []
         self.following = True  # The reader is at the end, and stays there as it grows.
         self.paused = False  # A selection is being dragged, which must not run away from the pointer.
@@ -77,8 +78,8 @@ class Scroller:
         if placed[-1].bottom <= floor:
             placed, self.following = _shifted(placed, floor - placed[-1].bottom), not self.paused
         placed = self._fill_up(placed)
-        if placed[0].y > px(_ABOVE_FIRST):
-            placed = self._fill_down(placed[0]._replace(y=px(_ABOVE_FIRST)))
+        if placed[0].y > (ceiling := px(_ABOVE_FIRST) + self.headroom):
+            placed = self._fill_down(placed[0]._replace(y=ceiling))
         self.placed = [one for one in placed if one.y < self.height and one.bottom > 0] or placed[-1:]
         top = self.placed[0]
         anchor = Place(top.row.entry.id, top.cursor.section, top.cursor.piece, -top.y / max(top.piece.height, 1))

@@ -295,3 +295,10 @@ def test_any_use_leaves_the_view_filled_without_holes(reader, seed):
         assert [one.y for one in placed[1:]] == [one.bottom for one in placed[:-1]]
         assert placed[0].y <= 8
         assert placed[-1].bottom >= reader.view.height() - 12 or placed[0].cursor.entry == 0
+
+
+@pytest.mark.parametrize("count", [2, 60])
+def test_the_find_bar_never_covers_a_match_in_the_first_prompt(reader, count):
+    reader.show(long_chat(count))
+    find(reader, "Message 0.")
+    assert reader.at("Message 0.").y() > reader.view.finding.bar.geometry().bottom() + 10
