@@ -12,6 +12,7 @@ from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.settings import PREVIEW_SHOWN, PREVIEW_WIDTH, SIDEBAR_SHOWN, SIDEBAR_WIDTH, Setting, WindowSettings
 
 SIDEBAR_FOLDS_BELOW, PREVIEW_FOLDS_BELOW = 700, 1000
+_NARROWEST_CHAT, _LEAST_IN_VIEW = 420, 160
 
 
 class SidePanel(Surface):
@@ -39,6 +40,25 @@ class SidePanel(Surface):
         return self.content
 
 
+class _Middle(QWidget):
+    """Where a panel leaves too little room, the chat slides out of the window rather than being crushed."""
+
+    def __init__(self, theme: Theme, content: QWidget) -> None:
+        super().__init__()
+        self._theme, self._content = theme, content
+        self.slides_left = False
+        content.setParent(self)
+        self.setFocusProxy(content)
+        self.setMinimumWidth(_LEAST_IN_VIEW)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.place()
+
+    def place(self) -> None:
+        width = max(self.width(), min(self._theme.px(_NARROWEST_CHAT), self.window().width()))
+        self._content.setGeometry(self.width() - width if self.slides_left else 0, 0, width, self.height())
+
+
 class Panels(QSplitter):
     """What the user chose for a wide window is remembered, and folding never changes it."""
 
@@ -53,10 +73,10 @@ class Panels(QSplitter):
         preview: Callable[[], QWidget],
     ) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self._theme, self._settings, self._middle = theme, settings, middle
+        self._theme, self._settings, self._middle = theme, settings, _Middle(theme, middle)
         self.sidebar = SidePanel(sidebar, SIDEBAR_SHOWN, SIDEBAR_WIDTH, (200, 360), SIDEBAR_FOLDS_BELOW)
         self.preview = SidePanel(preview, PREVIEW_SHOWN, PREVIEW_WIDTH, (240, 640), PREVIEW_FOLDS_BELOW)
-        for widget in (self.sidebar, middle, self.preview):
+        for widget in (self.sidebar, self._middle, self.preview):
             self.addWidget(widget)
         self.setHandleWidth(1)
         self.setChildrenCollapsible(False)
@@ -65,17 +85,18 @@ class Panels(QSplitter):
         theme.changed.connect(self._arrange)
 
     def is_shown(self, panel: SidePanel) -> bool:
+        if panel is self.sidebar and self.preview.called_out and self._is_narrow_for(self.preview):
+            return False  # There is room for one only.
         return panel.called_out if self._is_folded(panel) else self._settings.get(panel.shown_setting)
 
     def set_shown(self, panel: SidePanel, shown: bool) -> None:
         if shown:
             panel.fill()
-        if not self._is_folded(panel):
-            self._settings.set(panel.shown_setting, shown)
-        else:
-            if shown and self._is_narrow_for(self.sidebar):  # There is room for one only.
-                self.sidebar.called_out = self.preview.called_out = False
+            self.preview.called_out = self.sidebar.called_out = False
+        if self._is_folded(panel):
             panel.called_out = shown
+        else:
+            self._settings.set(panel.shown_setting, shown)
         self._arrange()
 
     def toggle(self, panel: SidePanel) -> None:
@@ -101,7 +122,7 @@ class Panels(QSplitter):
         return self.width() < self._theme.px(panel.folds_below)
 
     def _arrange(self) -> None:
-        spare = self.width() - self._middle.minimumSizeHint().width() - 2 * self.handleWidth()
+        spare = self.width() - _LEAST_IN_VIEW - 2 * self.handleWidth()
         sizes = []
         for panel in (self.sidebar, self.preview):
             panel.called_out = panel.called_out and self._is_folded(panel)
@@ -116,6 +137,8 @@ class Panels(QSplitter):
             panel.setVisible(sizes[-1] > 0)
         handles = sum(self.handleWidth() for size in sizes if size)
         self.setSizes([sizes[0], self.width() - sum(sizes) - handles, sizes[1]])
+        self._middle.slides_left = self.preview.called_out
+        self._middle.place()
         self.arranged.emit()
 
     def _remember_widths(self) -> None:

@@ -44,7 +44,8 @@ def test_a_second_launch_raises_the_first_and_a_polite_kill_keeps_the_draft(chat
 def test_files_reach_the_first_instance_and_a_dead_one_is_replaced(qtbot, tmp_path):
     launch = (
         "import os, pathlib, sys; from PySide6.QtCore import QCoreApplication;"
-        "from chatdesk.ui.instance import Instance; app = QCoreApplication([]); later = Instance(pathlib.Path(sys.argv[1]));"
+        "from chatdesk.ui.instance import Instance; app = QCoreApplication([]);"
+        "later = Instance(pathlib.Path(sys.argv[1]));"
         "handed = later.hand_over([pathlib.Path('/a b/日本.chatdesk')]); os._exit(7 if handed else 0)"
     )
     command = [sys.executable, "-c", launch, tmp_path]

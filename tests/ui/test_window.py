@@ -35,6 +35,7 @@ def test_a_folded_panel_can_be_called_out_at_any_width(desk):
     desk.click("Show or hide the sidebar")
     assert visible_panels(desk) == (True, False)
     assert desk.window.width() == 500
+    assert desk.pane.width() >= 420
     desk.press("Ctrl+N")
     assert visible_panels(desk) == (False, False)
 
@@ -86,6 +87,17 @@ def test_the_palette_says_when_nothing_matches(desk):
     desk.type("zzzz")
     desk.press("Return")
     assert "No command has those words." in desk.labels()
+
+
+def test_the_palette_gives_the_keyboard_back_when_a_menu_interrupts_it(desk):
+    desk.send("Hello")
+    desk.press("Ctrl+Shift+P")
+    desk.click("Chat menu", desk.pane.header)
+    QApplication.activePopupWidget().close()
+    assert "Type a command" not in [
+        line.placeholderText() for line in desk.window.findChildren(QLineEdit) if line.isVisible()
+    ]
+    assert desk.window.focusWidget() is desk.editor
 
 
 def test_no_two_actions_share_keys(desk):

@@ -111,6 +111,7 @@ class Editor(QTextEdit):
 
     def _restyle(self) -> None:
         self.setFont(self._theme.font("body"))
+        self.viewport().setFont(self.font())  # The placeholder is drawn with this one.
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self._fit()
 

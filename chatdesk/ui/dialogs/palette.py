@@ -56,7 +56,7 @@ class Palette(Surface):
         super().__init__("popup", parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._came_from = parent.window().focusWidget()
-        self._all = list(_commands_of(commands))
+        self._over, self._theme, self._commands = parent, theme, commands
         self._matches: list[_Command] = []
         self.query = QLineEdit()
         self.query.setObjectName("command")
@@ -76,8 +76,8 @@ class Palette(Surface):
         column(top, divider(), self.results, self._nothing, spacing=6, margins=7, on=self)
         self.setFocusProxy(self.query)
         self.cast_shadow()
-        width, height = min(theme.px(520), parent.width() - 32), min(theme.px(400), parent.height() - 80)
-        self.setGeometry((parent.width() - width) // 2, 48, width, height)
+        self._place()
+        parent.installEventFilter(self)
         self.query.textChanged.connect(self._filter)
         self.query.installEventFilter(self)
         self.results.itemClicked.connect(self._run_current)
@@ -85,8 +85,12 @@ class Palette(Surface):
         self.query.setFocus()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if watched is self._over:
+            if event.type() == QEvent.Type.Resize:
+                self._place()
+            return False
         if event.type() == QEvent.Type.FocusOut:
-            self.close()
+            self._leave()
         if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
             return False
         key = Qt.Key(event.key())
@@ -101,9 +105,14 @@ class Palette(Surface):
             return False
         return True
 
+    def _place(self) -> None:
+        over, px = self._over, self._theme.px
+        width, height = min(px(520), over.width() - 32), min(px(400), over.height() - 80)
+        self.setGeometry((over.width() - width) // 2, 56, width, height)
+
     def _filter(self, typed: str) -> None:
         words = typed.casefold().split()
-        found = [command for command in self._all if all(word in command.label.casefold() for word in words)]
+        found = [each for each in _commands_of(self._commands) if all(word in each.label.casefold() for word in words)]
         self._matches = sorted(found, key=lambda command: _rank(command.label, " ".join(words))) if words else found
         self.results.clear()
         for command in self._matches:
@@ -119,7 +128,7 @@ class Palette(Surface):
             command.run()
 
     def _leave(self) -> None:
-        if self._came_from and isValid(self._came_from):
+        if self._over.focusWidget() is self.query and self._came_from and isValid(self._came_from):
             self._came_from.setFocus()
         self.close()
 

@@ -154,9 +154,7 @@ def _file_dialog(
 ) -> QFileDialog:
     dialog = QFileDialog(parent, title, "", kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    if (
-        dialog.directory() == QDir.current()
-    ):  # Nothing has been chosen yet, and where the program started means nothing.
+    if dialog.directory() == QDir.current():  # Nothing has been chosen yet.
         documents = QDir(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
         dialog.setDirectory(documents if documents.exists() else QDir.home())
     dialog.setFileMode(mode)

@@ -32,7 +32,7 @@ def form(*fields: tuple[str, QWidget], on: QWidget | None = None) -> QFormLayout
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for name, field in fields:
         field.setAccessibleName(field.accessibleName() or name)
-        layout.addRow(Label(name), field)
+        layout.addRow(Label(name, "muted" if isinstance(field, Label) else "field"), field)
     return layout
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from chatdesk.ui.kit.bridge import error_text
 from chatdesk.ui.kit.buttons import Button, IconButton
@@ -19,6 +19,7 @@ _LOOKS = {"info": ("info", "accent"), "warning": ("warning", "warning"), "danger
 _TOAST_MS = 3500
 _TOAST_WITH_BUTTON_MS = 10_000
 _LONGEST_NOTICE = 600
+_LEAST_BESIDE_BUTTONS = 320
 
 
 def announce(widget: QWidget, text: str) -> None:
@@ -42,10 +43,18 @@ class Banner(Surface):
         self.label = Label(shorten(text, _LONGEST_NOTICE), wrap=True, selectable=True)
         self.label.setContentsMargins(0, 5, 0, 5)
         self.buttons = [Button(name, act, "link") for name, act in choices]
-        line = row(IconLabel(theme, *_LOOKS[kind]), self.label, *self.buttons, margins=(12, 5, 6, 5), on=self)
+        self._theme = theme
+        self._words = row(self.label, row(None, *self.buttons, spacing=0), spacing=0)
+        self._words.setStretch(0, 1)
+        line = row(IconLabel(theme, *_LOOKS[kind]), self._words, margins=(12, 5, 6, 5), on=self)
         line.setStretch(1, 1)
         if on_close:
             line.addWidget(IconButton(theme, "close", self.tr("Dismiss"), on_close, size=14))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        room = self.width() - sum(button.sizeHint().width() for button in self.buttons)
+        stacked = room < self._theme.px(_LEAST_BESIDE_BUTTONS)
+        self._words.setDirection(QBoxLayout.Direction.TopToBottom if stacked else QBoxLayout.Direction.LeftToRight)
 
 
 class Toast(Surface):
@@ -58,15 +67,16 @@ class Toast(Surface):
         self.label = Label()
         self.label.setContentsMargins(0, 6, 8, 6)
         self.button = Button(self.tr("Undo"), self.choose, "link")
-        row(self.label, self.button, margins=(16, 5, 8, 5), on=self)
+        row(self.label, self.button, margins=(16, 5, 8, 5), on=self).setStretch(0, 1)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._expire)
         self.cast_shadow()
-        self.float_over(parent)
+        self.float_over(parent, parent)
 
-    def float_over(self, widget: QWidget) -> None:
+    def float_over(self, widget: QWidget, parent: QWidget) -> None:
+        """`parent` is `widget` or holds it directly."""
         self._over = widget
-        self.setParent(widget)
+        self.setParent(parent)
         widget.installEventFilter(self)
         self.hide()
 
@@ -89,7 +99,7 @@ class Toast(Surface):
             act()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize and self.isVisible():
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Move) and self.isVisible():
             self._place()
         return False
 
@@ -101,7 +111,8 @@ class Toast(Surface):
         width = min(self.sizeHint().width(), room)
         self.label.setWordWrap(width == room)
         height = self.heightForWidth(width) if width == room else self.sizeHint().height()
-        self.setGeometry((self._over.width() - width) // 2, self._theme.px(56), width, height)
+        top = 0 if self._over is self.parent() else self._over.y()
+        self.setGeometry((self._over.width() - width) // 2, top + 12, width, height)
 
     def _expire(self) -> None:
         if self.underMouse() or self.button.hasFocus():

@@ -24,5 +24,5 @@ class Centred(QWidget):
         self._centre()
 
     def _centre(self) -> None:
-        side = max(GUTTER, (self.width() - self._theme.px(self._width)) // 2)
+        side = max(self._theme.px(GUTTER), (self.width() - self._theme.px(self._width)) // 2)
         self._column.setContentsMargins(side, 0, side, self._bottom)

@@ -2,7 +2,7 @@
 
 from concurrent.futures import Future
 
-from PySide6.QtCore import QSize, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from chatdesk.session import fields
@@ -24,7 +24,6 @@ from chatdesk.ui.workspace import Workspace
 
 WELCOMED = Setting("welcome/finished", False)
 _PATIENCE_MS = 200  # How long the last chat may stay on screen while the next is read.
-_NARROWEST = 240
 
 
 class ChatPane(Surface):
@@ -58,13 +57,10 @@ class ChatPane(Surface):
             composer.editor,
             composer.tools,
         ]
-        workspace.notices.toast_widget.float_over(self)
+        workspace.notices.toast_widget.float_over(self._pages, self)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self.setFocusProxy(self.composer)
         self._connect()
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(_NARROWEST, _NARROWEST)
 
     def take_focus(self, text: str = "") -> None:
         if self._writing.isVisibleTo(self):
@@ -135,7 +131,7 @@ class ChatPane(Surface):
             title = self.tr("A new chat in {notebook}").format(notebook=shorten(notebook.name, 60))
             self.placeholder.present("notebook", title, text)
         else:
-            text = self.tr("Write below, or drop in a file. Everything is saved as you go, encrypted.")
+            text = self.tr("Write below, or drop in a file.")
             self.placeholder.present("chat", self.tr("What is on your mind?"), text)
         return self.placeholder
 

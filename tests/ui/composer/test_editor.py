@@ -60,6 +60,11 @@ def test_it_grows_to_about_eight_lines_and_then_scrolls(editor):
     assert heights[5] == heights[0] < heights[1] < heights[2] <= heights[3] == heights[4]
 
 
+def test_zoom_reaches_the_placeholder(editor, theme):
+    theme.set_zoom(2.0)
+    assert editor.viewport().font().pixelSize() == editor.font().pixelSize() == theme.px(15)
+
+
 def test_up_asks_for_the_last_prompt_only_when_empty(editor):
     asked = QSignalSpy(editor.edit_last_requested)
     QTest.keyClick(editor, Qt.Key.Key_Up)
