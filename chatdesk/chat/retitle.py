@@ -42,13 +42,13 @@ async def improve(service: VaultService, models: Models, session_id: str, reply:
     """Asks the model that wrote `reply`, if that is the chat's first. On any failure the title stays as it is."""
     import asyncio
 
-    if reply.depth != 1 or reply.ending not in (FINISHED, CUT_SHORT) or not reply.text:
+    if reply.parent is None or reply.ending not in (FINISHED, CUT_SHORT) or not reply.text:
         return
     try:
         session = await asyncio.wrap_future(service.submit(lambda store: store.sessions.load(session_id)))
-        if not _wants_title(session) or reply.parent is None:
-            return
         prompt = session.message(reply.parent)
+        if prompt.parent is not None or not _wants_title(session):
+            return
         async with asyncio.timeout(_SECONDS):
             title = clean_title(await _ask(models, ModelRef(reply.connection, reply.model), prompt, reply))
 

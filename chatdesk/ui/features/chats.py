@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from chatdesk.chat import organising, retitle
+from chatdesk.chat import organising
 from chatdesk.chat.live import TurnEnded
 from chatdesk.errors import InvalidInputError
 from chatdesk.session.card import Card
@@ -110,11 +110,16 @@ class Chats(QObject):
         self._organiser.purge_expired()
 
     def _on_turn(self, notice: object) -> None:
-        workspace = self._workspace
-        if isinstance(notice, TurnEnded) and notice.reply and workspace.vault.library.get(retitle.ENABLED):
-            workspace.loop.submit(retitle.improve(workspace.vault, workspace.models, notice.session_id, notice.reply))
+        if isinstance(notice, TurnEnded) and notice.reply:
+            from chatdesk.chat import retitle
+
+            vault, models, loop = self._workspace.vault, self._workspace.models, self._workspace.loop
+            if vault.library.get(retitle.ENABLED):
+                loop.submit(retitle.improve(vault, models, notice.session_id, notice.reply))
 
     def _titles_section(self) -> QWidget:
+        from chatdesk.chat import retitle
+
         vault, bridge = self._workspace.vault, self._workspace.bridge
         box = QCheckBox(self.tr("Let the chat's model improve its title after the first reply"))
         box.setChecked(vault.library.get(retitle.ENABLED))

@@ -25,6 +25,7 @@ from chatdesk.ui.sidebar import wording
 if TYPE_CHECKING:
     from chatdesk.ui.workspace import Workspace
 
+_WIDEST, _SMOOTH = 1400, Qt.TransformationMode.SmoothTransformation
 _SHOWN_CHARACTERS = 200_000
 _LONG_LINE = re.compile(r"[^\n]{2000}(?=[^\n])")  # Qt takes many seconds to lay out one unbroken megabyte.
 
@@ -32,10 +33,11 @@ _LONG_LINE = re.compile(r"[^\n]{2000}(?=[^\n])")  # Qt takes many seconds to lay
 class Picture(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.image, self._fitted = QImage(), QImage()
+        self.image = self._reduced = self._fitted = QImage()
 
-    def show_image(self, image: QImage) -> None:
-        self.image, self._fitted = image, QImage()
+    def show_image(self, image: QImage, reduced: QImage) -> None:
+        """`reduced` is small enough to be fitted again for each frame of a resize."""
+        self.image, self._reduced, self._fitted = image, reduced, QImage()
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -44,7 +46,7 @@ class Picture(QWidget):
         size, ratio = self.image.size(), self.devicePixelRatioF()
         size = size.scaled(size.boundedTo(self.size()), Qt.AspectRatioMode.KeepAspectRatio)
         if self._fitted.size() != size * ratio:
-            self._fitted = self.image.scaled(size * ratio, mode=Qt.TransformationMode.SmoothTransformation)
+            self._fitted = self._reduced.scaled(size * ratio, mode=_SMOOTH)
         with QPainter(self) as painter:
             painter.drawImage(QRectF((self.width() - size.width()) // 2, 0, size.width(), size.height()), self._fitted)
 
@@ -79,7 +81,7 @@ class AttachmentView(QWidget):
         self.owner, self.part = owner, part
         self.name.setText(part.name or self.tr("Attachment"))
         self.about.show_text(size_text(part.size) if part.size else "")
-        self.picture.show_image(QImage())
+        self.picture.show_image(QImage(), QImage())
         self.text.setFont(self._theme.font("control" if part.media_type == "application/pdf" else "code"))
         self.text.setPlainText(_LONG_LINE.sub("\\g<0>\n", part.text[:_SHOWN_CHARACTERS]))
         for view in (self.text, self.picture):
@@ -117,16 +119,18 @@ class AttachmentView(QWidget):
             return part.text.encode()
         return self._vault.call(lambda store: store.blobs).get(owner, part.blob)
 
-    def _read_picture(self, owner: str, part: Part) -> QImage:
-        return decode(self._bytes_of(owner, part))
+    def _read_picture(self, owner: str, part: Part) -> tuple[QImage, QImage]:
+        image = decode(self._bytes_of(owner, part))
+        return image, image.scaledToWidth(_WIDEST, _SMOOTH) if image.width() > _WIDEST else image
 
-    def _on_picture(self, part: Part, image: QImage) -> None:
+    def _on_picture(self, part: Part, images: tuple[QImage, QImage]) -> None:
+        image = images[0]
         if part is not self.part:
             return
         if image.isNull():
             self.note.show_text(self.tr("This picture can't be shown. Save a copy to open it."))
             return
-        self.picture.show_image(image)
+        self.picture.show_image(*images)
         self.copy_button.setEnabled(True)
         self._add_fact(f"{image.width()} × {image.height()}")
 

@@ -87,6 +87,8 @@ class PreviewPanel(Surface):
             column(self._entries[place].build(), on=holder)
 
     def _show_tab(self, tab_id: str) -> None:
+        if self.page is self.attachment:
+            self.show_open_chat()
         for place, entry in enumerate(self._entries):
             if entry.id == tab_id:
                 self.show_open_chat()
@@ -117,7 +119,7 @@ class PreviewPanel(Surface):
         self._linger.cancel()
         if card is None or chat_id == self._navigator.chat_id:
             self._return_unless_used()
-        elif self.isVisible() and self.width() > 0 and self.page is not self.attachment and not self._is_editing():
+        elif self.isVisible() and self.page is not self.attachment and not self._is_editing():
             other = self._other_chat()
             if card != other.card:
                 other.show_card(card)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from chatdesk.session.card import Card
@@ -20,8 +20,7 @@ if TYPE_CHECKING:
 _CALM_SECONDS = 0.15  # During an import or a rebuild, the list is arranged again at most this often.
 
 
-@dataclass(frozen=True, eq=False)
-class Expectation:
+class Expectation(Struct, frozen=True, eq=False):
     """What a change that is still being written will make of some cards. `outcome` gives None for one that goes."""
 
     ids: Collection[str]

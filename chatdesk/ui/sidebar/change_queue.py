@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
 from PySide6.QtCore import QObject
 
 from chatdesk.session.progress import Steps, finish
@@ -19,8 +19,7 @@ if TYPE_CHECKING:
     from chatdesk.vault.worker import Job
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(Struct, frozen=True):
     """It does not start until `is_ready`, which is asked again on `ChangeQueue.advance`."""
 
     expectation: Expectation

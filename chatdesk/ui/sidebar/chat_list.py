@@ -1,5 +1,6 @@
 """The list of chats: selecting, clicking and keys. What follows from them is the sidebar's business."""
 
+import sys
 from collections.abc import Callable, Collection, Sequence
 
 from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QPoint, Qt, Signal
@@ -20,7 +21,7 @@ from chatdesk.ui.sidebar.rows_view import RowsView
 from chatdesk.ui.sidebar.title_editor import TitleEditor
 
 _Select = QItemSelectionModel.SelectionFlag
-_DELETE_KEYS = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
+_DELETE_KEYS = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) if sys.platform == "darwin" else (Qt.Key.Key_Delete,)
 
 
 class ChatList(RowsView[Row]):

@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 class Organiser(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._vault, self._turns = workspace.vault, workspace.turns
-        self._notices, self._window = workspace.notices, workspace.window
+        self._turns, self._has_draft = workspace.turns, workspace.drafts.has
+        self._notices, self._window, self._navigator = workspace.notices, workspace.window, workspace.navigator
         self.catalogue = Catalogue(workspace.vault, workspace.bridge, self)
         self.queue = ChangeQueue(workspace.vault, workspace.bridge, self.catalogue, self)
         self.rename_in_place: Callable[[str], bool] = lambda _: False  # The list sets it. False if it has no such row.
@@ -87,9 +87,21 @@ class Organiser(QObject):
             self._notices.toast(words.format(chats=naming(moved), notebook=notebook and notebook.name), undo=undo)
 
     def trash(self, cards: Sequence[Card]) -> None:
+        was_open = self._navigator.chat_id
+        # The open chat goes first, so that it does not stay on show while a thousand others are written.
+        cards = sorted(cards, key=lambda card: card.id != was_open)
+
+        def reopen(_: object) -> None:
+            if self._navigator.is_new and not self._has_draft(self._navigator.chat_id):
+                self._navigator.open_chat(was_open)
+
+        def undo() -> None:
+            if cards[0].id == was_open:
+                self._change(cards[:1], organising.restore, partial(replace, trashed_at=None), reopen)
+            self._restore(cards)
+
         self._trash(cards)
-        words = self.tr("Moved {chats} to the trash").format(chats=naming(cards))
-        self._notices.toast(words, undo=lambda: self._restore(cards))
+        self._notices.toast(self.tr("Moved {chats} to the trash").format(chats=naming(cards)), undo=undo)
 
     def restore(self, cards: Sequence[Card]) -> None:
         self._restore(cards)
@@ -132,10 +144,16 @@ class Organiser(QObject):
         steps = partial(organising.purge, session_ids=ids, expired_at=expired_at)
         self.queue.add(Batch(Expectation(set(ids), lambda _: None), steps))
 
-    def _change(self, cards: Sequence[Card], change: organising.Change, outcome: Callable[[Card], Card]) -> None:
+    def _change(
+        self,
+        cards: Sequence[Card],
+        change: organising.Change,
+        outcome: Callable[[Card], Card],
+        on_done: Callable[[list[str]], object] | None = None,
+    ) -> None:
         ids = [card.id for card in cards]
         steps = partial(organising.change_each, session_ids=ids, change=change)
-        self.queue.add(Batch(Expectation(set(ids), outcome), steps, self._report_unreadable))
+        self.queue.add(Batch(Expectation(set(ids), outcome), steps, on_done or self._report_unreadable))
 
     def _cards(self, ids: Sequence[str]) -> list[Card]:
         return [card for chat_id in ids if (card := self.catalogue.cards.get(chat_id))]

@@ -2,10 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import Literal, TypeAlias
 
+from msgspec import Struct
 from PySide6.QtCore import QCoreApplication, QDate, QLocale
 
 from chatdesk.session.card import Card
@@ -18,14 +18,12 @@ ORDERS = ("activity", "created", "title", "size")
 _TIMES = {"activity": attrgetter("updated_at"), "created": attrgetter("created_at")}
 
 
-@dataclass(frozen=True, slots=True)
-class Heading:
+class Heading(Struct, frozen=True):
     text: str
     kind: Literal["pinned", "notebooks", "chats"] = "chats"
 
 
-@dataclass(frozen=True, slots=True)
-class NotebookRow:
+class NotebookRow(Struct, frozen=True):
     notebook: Notebook
     cards: Sequence[Card]
     is_open: bool
@@ -34,8 +32,7 @@ class NotebookRow:
 Row: TypeAlias = Card | Heading | NotebookRow
 
 
-@dataclass(frozen=True, slots=True)
-class Shelf:
+class Shelf(Struct, frozen=True):
     """Which chats the list shows."""
 
     kind: Literal["chats", "away", "tag", "trash"] = "chats"

@@ -107,7 +107,7 @@ class Sidebar(Surface):
         if isinstance(row, NotebookRow):
             self.browser.toggle(row.notebook.id)
         elif row.trashed_at is not None:
-            self._navigator.show_panel("overview")
+            self._navigator.show_panel()
             self._navigator.preview(row.id)
         else:
             self._navigator.preview("")

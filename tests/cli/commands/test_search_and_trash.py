@@ -1,0 +1,39 @@
+import shutil
+import time
+
+import pytest
+
+from chatdesk.session import fields
+from chatdesk.session.values import Trashing
+from tests.support.vaults import PASSPHRASE, add_turns, open_test_vault
+
+
+@pytest.fixture
+def home(user_home, chatdesk):
+    chatdesk.env["CHATDESK_PASSPHRASE"] = PASSPHRASE
+    return user_home / "chatdesk"
+
+
+def test_search_brings_the_index_up_to_date_first(chatdesk, home):
+    with open_test_vault(home) as service:
+        _, reply = add_turns(service, "chat", "Hello", "Build the café with -O2")
+    shutil.rmtree(home / "cache")
+    hit = {"session_id": "chat", "message_id": reply.id, "title": "Hello", "snippet": "Build the café with -O2"}
+    assert chatdesk.json("search", "CAFE") == [hit]
+    assert chatdesk("search", "build", "-O2").stdout == "chat  Hello\n    Build the café with -O2\n"
+
+
+def test_the_trash_lists_restores_and_empties(chatdesk, home):
+    with open_test_vault(home) as service:
+        for chat, days in {"expired": 31, "wanted": 2, "unwanted": 1}.items():
+            (said,) = add_turns(service, chat, "Hello")
+            trashed = fields.TRASH.to(Trashing(time.time() - days * 86_400, (said.id,)))
+            service.call(lambda store, chat=chat, trashed=trashed: store.sessions.commit(chat, [trashed]))
+    assert [(row["id"], row["days_left"]) for row in chatdesk.json("trash")] == [("unwanted", 29), ("wanted", 28)]
+    chatdesk("trash", "restore", "wanted")
+    assert "no chat with the id" in chatdesk("trash", "delete", "wanted", "--yes", check=False).stderr
+    unasked = chatdesk("trash", "empty", check=False)
+    assert (unasked.returncode, "--yes" in unasked.stderr) == (1, True)
+    assert "Deleted 1 chat" in chatdesk("trash", "empty", "--yes").stderr
+    with open_test_vault(home) as service:
+        assert [card.id for card in service.query(lambda index: index.cards()).result()] == ["wanted"]

@@ -1,0 +1,52 @@
+from chatdesk.chat import notebooks
+from chatdesk.chat.attachments import attachment_from_text
+from chatdesk.session.library import Notebook
+
+
+def with_files(vault):
+    files = [attachment_from_text("rye.txt", "rye " * 350), attachment_from_text("oven.txt", "oven " * 700)]
+    vault.call(lambda store: notebooks.save(store, Notebook("book", "Larder", "Use grams."), files))
+
+
+def test_a_notebook_is_made_edited_and_deleted(side, tmp_path):
+    bar = side()
+    desk, notes = bar.desk, tmp_path / "notes.txt"
+    notes.write_text("Keep it cool.", encoding="utf-16")
+    bar.command("Bread", "Move to notebook", "New notebook…")
+    dialog = desk.dialog()
+    assert not dialog.save_button.isEnabled()
+    dialog.name.setText("Larder")
+    dialog.add_files([notes, tmp_path / "absent.txt"])
+    desk.wait(dialog.save_button.isEnabled)
+    assert "absent.txt" in dialog.error.text()
+    desk.click("Create", dialog)
+    bar.shows("Notebooks", "Larder", "Today", "Apples", "Cheese")
+    key = bar.stored("bread").notebook
+    assert [file.part.text for file in notebooks.files_of(desk.vault.library, key)] == ["Keep it cool."]
+
+    bar.command("Larder", "Edit notebook…")
+    dialog = desk.dialog()
+    dialog.name.setText("Pantry")
+    desk.click("Remove notes.txt", dialog)
+    desk.click("Save", dialog)
+    bar.command("Pantry", "Delete notebook…")
+    assert notebooks.files_of(desk.vault.library, key) == []
+    desk.click("Delete notebook", desk.dialog())
+    bar.shows("Today", "Apples", "Bread", "Cheese")
+
+
+def test_a_new_chat_chooses_among_the_files_and_sees_their_cost(side, scripted_server):
+    bar = side(with_files)
+    desk = bar.desk
+    bar.command("Larder", "New chat in this notebook")
+    desk.click(" Larder")
+    dialog = desk.dialog()
+    rye, oven = (notebooks.token_cost(file.part) for file in notebooks.files_of(desk.vault.library, "book"))
+    desk.wait(lambda: dialog.total.text() == f"about {rye + oven:,} tokens")
+    list(dialog.boxes.values())[1].click()
+    assert dialog.total.text() == f"about {rye} tokens"
+    desk.click("Done", dialog)
+    desk.send("How much flour?")
+    sent = str(scripted_server.chats[-1]["messages"])
+    assert ("Use grams." in sent, "rye rye" in sent, "oven oven" in sent) == (True, True, False)
+    bar.shows("Notebooks", "Larder", "How much flour?", "Today", "Apples", "Bread", "Cheese")

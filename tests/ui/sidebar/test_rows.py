@@ -1,0 +1,65 @@
+from datetime import datetime
+
+from PySide6.QtCore import QDate
+
+from chatdesk.session.card import Card
+from chatdesk.session.library import Notebook
+from chatdesk.ui.sidebar.chat_delegate import quarters_for
+from chatdesk.ui.sidebar.rows import AWAY, CHATS, TRASH, Heading, Shelf, arrange
+
+
+def card(title, when="2026-03-15 09:00", created="2020-01-01", **facts):
+    at = datetime.fromisoformat(when).timestamp() if isinstance(when, str) else when
+    return Card(title, title, datetime.fromisoformat(created).timestamp(), at, 2, **facts)
+
+
+def shown(cards, shelf=CHATS, order="activity", opened=()):
+    notebooks = [Notebook("book", "Book")] if any(each.notebook for each in cards) else []
+    rows = arrange(cards, shelf, order, notebooks, opened, QDate(2026, 3, 15))
+    return " ".join(
+        row.id if isinstance(row, Card) else f"[{row.text}]" if isinstance(row, Heading) else f"({len(row.cards)})"
+        for row in rows
+    )
+
+
+def test_dates_group_by_the_local_day():
+    times = [
+        1e18,
+        "2026-03-15 00:00",
+        "2026-03-14 23:59",
+        "2026-03-08",
+        "2026-03-07",
+        "2026-02-01",
+        "2025-12-31",
+        0,
+        -9,
+    ]
+    assert shown([card(str(place), when) for place, when in enumerate(times)][::-1]) == (
+        "[Today] 0 1 [Yesterday] 2 [Previous 7 days] 3 [Previous 30 days] 4 [February] 5 [December 2025] 6 [Older] 7 8"
+    )
+
+
+def test_each_chat_has_one_place():
+    cards = [
+        card("pinned", pinned=True, notebook="book"),
+        card("filed", notebook="book", tags=("x",)),
+        card("orphan", notebook="deleted"),
+        card("away", put_away=True, pinned=True, tags=("x",)),
+        card("trashed", trashed_at=1.0, put_away=True, tags=("x",)),
+    ]
+    assert shown(cards) == "[Pinned] pinned [Notebooks] (1) [Today] orphan"
+    assert shown(cards, opened={"book"}) == "[Pinned] pinned [Notebooks] (1) filed [Today] orphan"
+    assert shown(cards, AWAY) == "[Today] away"
+    assert shown(cards, TRASH) == "trashed"
+    assert shown(cards, Shelf("tag", "x")) == "[Today] filed away"
+
+
+def test_orders():
+    cards = [card("zebra", size=5), card("Éclair", created="2026-03-14", size=1), card("apple", size=9)]
+    assert shown(cards, order="title") == "[By title] apple Éclair zebra"
+    assert shown(cards, order="size") == "[Largest first] apple zebra Éclair"
+    assert shown(cards, order="created") == "[Yesterday] Éclair [January 2020] zebra apple"
+
+
+def test_the_size_mark_has_four_steps():
+    assert [quarters_for(size) for size in (0, 20_000, 200_000, 10**9)] == [1, 2, 3, 4]

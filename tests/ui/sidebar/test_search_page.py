@@ -1,0 +1,68 @@
+import threading
+
+from chatdesk.session.events import ASSISTANT
+from chatdesk.ui.sidebar import search_page
+from chatdesk.vault.notices import Indexing
+from tests.support.sidebar import add_chat
+from tests.support.vaults import add_turns, message
+
+
+def test_a_result_opens_on_its_branch_with_the_words_marked(side):
+    def prepare(vault):
+        prompt, _ = add_chat(vault, "Trip", "Where?", "Try the Café Brasileira", days=1)
+        vault.call(lambda store: store.sessions.commit("trip", [message("Stay home", ASSISTANT, parent=prompt.id)]))
+
+    bar = side(prepare)
+    desk, revealed = bar.desk, []
+    desk.navigator.reveal_requested.connect(lambda *where: revealed.append(where))
+    bar.search("cafe")
+    assert bar.texts() == ["Trip", "Try the Café Brasileira"]
+    desk.press("Down")
+    desk.wait(lambda: "Stay home" in desk.labels(desk.preview))
+    assert desk.navigator.chat_id == "apples"
+    desk.press("Down")
+    desk.press("Return")
+    desk.wait(lambda: revealed and desk.texts() == ["Where?", "Try the Café Brasileira"])
+    assert revealed == [(desk.navigator.session.leaf, ("Café",))]
+    desk.press("Ctrl+K")
+    desk.press("Esc")
+    assert (bar.texts()[0], desk.focused()) == ("Today", desk.editor)
+
+
+def test_typing_never_waits_and_enter_follows_the_last_word(side):
+    bar = side()
+    index_is_free = threading.Event()
+    bar.desk.vault.query(lambda _: index_is_free.wait(30))
+    bar.desk.press("Ctrl+K")
+    bar.desk.type("about chee\r")
+    assert (bar.desk.sidebar.search_field.text(), bar.texts()) == ("about chee", [])
+    index_is_free.set()
+    bar.desk.wait(lambda: bar.desk.navigator.chat_id == "cheese")
+
+
+def test_results_follow_the_vault_and_grow_on_request(side, monkeypatch):
+    monkeypatch.setattr(search_page, "PAGE_CHATS", 2)
+    bar = side()
+    bar.search("otter")
+    assert any(label.startswith("Nothing found") for label in bar.desk.labels())
+    add_turns(bar.desk.vault, "bread", *(f"otter {number}" for number in range(5)))
+    bar.shows("Bread", "otter 2", "otter 3", "otter 4", "More in this chat")
+    bar.click("More in this chat")
+    bar.shows("Bread", *(f"otter {number}" for number in range(5)))
+    bar.command("Bread", "Delete")
+    bar.shows()
+    bar.desk.click("Undo")
+    bar.stored("bread")
+    bar.search("tasty")
+    assert "More than 2 chats" in bar.desk.labels()
+    bar.desk.wait(lambda: (bar.view.end_reached.emit(), "3 chats" in bar.desk.labels())[1])
+    assert len(bar.texts()) == 6
+
+
+def test_indexing_says_that_results_are_partial(side):
+    desk = side().desk
+    desk.settle()
+    desk.workspace.vault_notice.emit(Indexing(5, 2000))
+    desk.wait(lambda: any("5 of 2,000" in label and "partial" in label for label in desk.labels()))
+    desk.workspace.vault_notice.emit(Indexing(0, 0))
+    assert not desk.sidebar.indexing_bar.isVisible()
