@@ -30,7 +30,14 @@ class Security(QObject):
         workspace.settings_sections.add(SettingsSection("ways_in", "security", self.tr("Ways in"), self._build))
         self.idle = IdleWatch(workspace.settings, self)
         self.idle.expired.connect(lambda: self._lock(explain=False))
-        workspace.bridge.watch(workspace.vault.submit(_wants_offer), self._offer_code, owner=self)
+        workspace.navigator.changed.connect(self._await_first_chat)
+
+    def _await_first_chat(self) -> None:
+        """Until there is something to lose, the offer would only crowd the first-launch page."""
+        workspace = self._workspace
+        if workspace.navigator.card:
+            workspace.navigator.changed.disconnect(self._await_first_chat)
+            workspace.bridge.watch(workspace.vault.submit(_wants_offer), self._offer_code, owner=self)
 
     def _lock(self, *, explain: bool = True) -> None:
         workspace = self._workspace
@@ -66,7 +73,7 @@ class Security(QObject):
     def _offer_code(self, wanted: bool) -> None:
         if wanted:
             choices = [(self.tr("Save a code…"), self._make_code), (self.tr("No thanks"), self._decline)]
-            text = self.tr("A recovery code gets you into your chats if their key is ever lost.")
+            text = self.tr("Save a recovery code, in case your key is ever lost.")
             self._workspace.notices.banner(RECOVERY_BANNER, text, choices=choices, closable=False)
 
     def _make_code(self) -> None:

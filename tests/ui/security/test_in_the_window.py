@@ -60,8 +60,10 @@ def keyring_only(keychain):
     return prepare
 
 
-def test_the_banner_stays_until_a_code_is_saved_and_the_saved_code_works(launch, tmp_path):
-    desk = launch()
+def test_the_banner_stays_until_a_code_is_saved_and_the_saved_code_works(desk, tmp_path):
+    desk.settle()
+    assert RECOVERY_BANNER not in desk.notices.banners
+    desk.send("Hello")
     desk.wait(lambda: RECOVERY_BANNER in desk.notices.banners)
     desk.click("Save a code…")
     desk.click("Cancel", dialog(desk, "recovery code"))
@@ -79,7 +81,7 @@ def test_the_banner_stays_until_a_code_is_saved_and_the_saved_code_works(launch,
 
 
 def test_a_declined_code_is_not_offered_again(launch):
-    desk = launch()
+    desk = launch(lambda vault: add_turns(vault, "trip", "Which tram?"))
     desk.wait(lambda: RECOVERY_BANNER in desk.notices.banners)
     desk.click("No thanks")
     desk.relaunch()
@@ -109,6 +111,7 @@ def test_lock_is_explained_set_up_and_then_clears_the_window(launch, keychain, k
     assert not keychain.entries
 
     key = weakref.ref(desk.vault.call(lambda store: store.medium.key))
+    ways_in = adding = proof = field = None  # These widgets would keep the vault alive.
     desk.click("Lock now")
     desk.wait(lambda: desk.window.findChild(Gate) and desk.window.findChild(Gate).page)
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -147,7 +150,8 @@ def test_it_locks_when_idle_and_typing_puts_that_off(launch):
 
 
 def test_a_backup_first_gets_a_way_in(launch, keyring_only, tmp_path):
-    desk = launch(keyring_only)
+    desk = launch(lambda vault: (keyring_only(vault), add_turns(vault, "trip", "Which tram?")))
+    desk.wait(lambda: RECOVERY_BANNER in desk.notices.banners)
     desk.workspace.actions["data.backup"].run()
     desk.click("Make a recovery code…", dialog(desk, "How will you open"))
     shown = dialog(desk, "Your recovery code")
