@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from PySide6.QtCore import QAbstractListModel, QEvent, QModelIndex, QPersistentModelIndex, QPoint, QRect, Qt
-from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QFocusEvent, QFont, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -26,7 +26,8 @@ _ROOT = QModelIndex()
 _SELECTABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _KEYBOARD_REASONS = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
 _MARGIN = 8
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignAbsolute
+_REMEMBERED_LINES = 500
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignAbsolute
 
 
 class RowsModel(QAbstractListModel, Generic[R]):
@@ -63,6 +64,9 @@ class RowDelegate(QStyledItemDelegate, Generic[R]):
     def __init__(self, view: RowsView[R], theme: Theme, surface: str) -> None:
         super().__init__(view)
         self.view, self.theme, self._surface = view, theme, surface
+        self._fonts: dict[str, QFont] = {}
+        self._elided: dict[tuple[str, str, int], str] = {}
+        theme.changed.connect(self._forget_fonts)
 
     def paint_row(self, painter: QPainter, box: QRect, place: int, selected: bool) -> None:
         raise NotImplementedError
@@ -90,13 +94,18 @@ class RowDelegate(QStyledItemDelegate, Generic[R]):
 
     def write(self, painter: QPainter, box: QRect, text: str, font: str = "control", colour: str = "text") -> None:
         """One line, cut with "…" where it does not fit."""
-        painter.setFont(self.theme.font(font))
+        self._use_font(painter, font)
         painter.setPen(self.theme.colour(colour))
-        painter.drawText(box, LEFT, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width()))
+        key = (text, font, box.width())
+        if key not in self._elided:
+            if len(self._elided) > _REMEMBERED_LINES:
+                self._elided.clear()
+            self._elided[key] = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+        painter.drawText(box, _LEFT, self._elided[key])
 
     def write_last(self, painter: QPainter, room: QRect, text: str) -> None:
         """A caption at the right end of `room`, which shrinks by as much."""
-        painter.setFont(self.theme.font("caption"))
+        self._use_font(painter, "caption")
         width = painter.fontMetrics().horizontalAdvance(text) + 1
         self.write(painter, self.take_last(room, width), text, "caption", "muted")
 
@@ -109,6 +118,14 @@ class RowDelegate(QStyledItemDelegate, Generic[R]):
         side = self.theme.px(size)
         corner = QPoint(box.left() + (box.width() - side) // 2, box.top() + (box.height() - side) // 2)
         painter.drawPixmap(corner, self.theme.pixmap(name, colour, size, self.view.devicePixelRatioF()))
+
+    def _use_font(self, painter: QPainter, role: str) -> None:
+        if role not in self._fonts:
+            self._fonts[role] = self.theme.font(role)
+        painter.setFont(self._fonts[role])
+
+    def _forget_fonts(self) -> None:
+        self._fonts, self._elided = {}, {}
 
 
 class RowsView(QTableView, Generic[R]):

@@ -7,6 +7,7 @@ from PySide6.QtCore import QCoreApplication, QDate, QDateTime, QLocale
 from chatdesk.session import titles
 from chatdesk.session.card import Card
 from chatdesk.session.events import NOTE, TOOL, USER, Message
+from chatdesk.ui.kit.labels import shorten
 
 translate = QCoreApplication.translate
 _LATEST_TIME = 32_503_680_000  # The year 3000. An imported time can be anything.
@@ -71,4 +72,4 @@ def prompt_line(message: Message) -> str:
     if message.erased:
         return translate("Sidebar", "Erased")
     text = message.text or ", ".join(part.name for part in message.attachments)
-    return titles.shorten(titles.one_line(text[: 4 * _LONGEST_PROMPT]), _LONGEST_PROMPT)
+    return shorten(titles.one_line(text[: 4 * _LONGEST_PROMPT]), _LONGEST_PROMPT)

@@ -157,5 +157,5 @@ def test_a_picture_is_shown_and_saved_and_goes_when_its_message_is_erased(side, 
     assert (tmp_path / "copy.png").read_bytes() == content
     desk.vault.call(lambda store: store.sessions.erase("apples", [said.id]))
     desk.wait(desk.preview.tabs.isVisible)
-    desk.navigator.show_attachment("apples", part)
+    desk.navigator.show_attachment("bread", part)
     desk.wait(lambda: "missing" in view.note.text())

@@ -158,7 +158,8 @@ def test_quitting_finishes_the_changes_that_are_waiting(side):
     bar.desk.workspace.closing.connect(disk_is_free.set)
     bar.command("Bread", "Delete")
     bar.command("Cheese", "Pin")
-    bar.desk.relaunch()
+    bar.desk.dispose()
+    bar.desk.open_window()
     bar.shows("Pinned", "Cheese", "Today", "Apples")
 
 
