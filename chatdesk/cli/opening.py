@@ -8,7 +8,14 @@ from typing import TypeVar
 from chatdesk.cli import terminal
 from chatdesk.cli.output import ProgressLine, note
 from chatdesk.session.progress import Steps
-from chatdesk.vault.errors import KeyringError, NewPassphraseNeededError, PassphraseNeededError, WrongPassphraseError
+from chatdesk.vault.errors import (
+    KeyringEntryMissingError,
+    KeyringEntryWrongError,
+    KeyringError,
+    NewPassphraseNeededError,
+    PassphraseNeededError,
+    WrongPassphraseError,
+)
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.opening import PASSPHRASE_VARIABLE, open_vault
 from chatdesk.vault.service import VaultService
@@ -74,7 +81,11 @@ def _open_with_passphrase(folders: Folders, reason: PassphraseNeededError | Keyr
     for _ in range(_TRIES):
         if typed := terminal.ask_secret("Passphrase or recovery code"):
             try:
-                return open_vault(folders, typed, create=False)
+                service = open_vault(folders, typed, create=False)
             except (WrongPassphraseError, KeyringError) as error:
                 note(str(error))
+            else:
+                if isinstance(reason, KeyringEntryMissingError | KeyringEntryWrongError):
+                    note(f"To let this computer's keyring open them, run: {terminal.command_line('keyring', 'on')}")
+                return service
     raise WrongPassphraseError("Your chats stay locked. Nothing was changed.")

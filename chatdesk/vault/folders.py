@@ -19,7 +19,7 @@ class Folders:
 
     @classmethod
     def find(cls, home: str | os.PathLike[str] | None = None) -> Self:
-        """Touches nothing on disk."""
+        """Changes nothing on disk."""
         home = home or os.environ.get("CHATDESK_HOME")
         if home:
             data = Path(home).expanduser().resolve()
@@ -31,11 +31,15 @@ class Folders:
             data, state, cache = places.user_data_path, places.user_state_path, places.user_cache_path
             if state == data:  # Windows and macOS have one folder for both.
                 state = data / "state"
+        return cls(data / "vault", state, cache, data / "models", data / "vault").refreshed()
+
+    def refreshed(self) -> Self:
+        """With the vault where it is now, which a move to a synced folder changes."""
         try:
-            vault = Path(os.fsdecode((state / _LOCATION_FILE).read_bytes().rstrip(b"\r\n")) or data / "vault")
+            recorded = os.fsdecode(self.location_file.read_bytes().rstrip(b"\r\n"))
         except (FileNotFoundError, NotADirectoryError):
-            vault = data / "vault"
-        return cls(vault, state, cache, data / "models", data / "vault")
+            recorded = ""
+        return type(self)(Path(recorded or self.usual_vault), self.state, self.cache, self.models, self.usual_vault)
 
     @property
     def location_file(self) -> Path:

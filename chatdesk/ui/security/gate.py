@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
@@ -15,7 +16,7 @@ from chatdesk.ui.kit.labels import Surface
 from chatdesk.ui.kit.layout import clear, column, row, scrolling
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.security.entering import Entered, Shut, enter, enter_after_lock, survey
-from chatdesk.vault.errors import NewPassphraseNeededError, WrongPassphraseError
+from chatdesk.vault.errors import NewPassphraseNeededError, VaultMissingError, WrongPassphraseError
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.keychain import Keychain, SystemKeychain, detached
 
@@ -56,7 +57,7 @@ class Gate(Surface):
     def start(self) -> None:
         if self.page:
             self.page.set_busy()
-        self._is_waiting = True
+        self._is_waiting, self._folders = True, self._folders.refreshed()
         self._patience.start()
         self._run(partial(enter_after_lock if self._locked else enter, self._folders, self._keychain), self._on_unasked)
 
@@ -98,6 +99,8 @@ class Gate(Surface):
         page.help_requested.connect(self._offer_last_resorts)
         if waiting and shut.is_first_run:
             page.add_link(self.tr("Use a passphrase instead"), lambda: self._ask_for_first_passphrase(None))
+        if isinstance(shut.error, VaultMissingError):
+            page.add_link(self.tr("Find the folder…"), self._choose_synced_folder)
         self._show(page)
         if isinstance(shut.error, WrongPassphraseError):
             page.show_error(WrongPassphraseError(self.tr("CHATDESK_PASSPHRASE is set, and doesn't open them.")))
@@ -112,6 +115,7 @@ class Gate(Surface):
         page = ChoosePassphrasePage(self._theme, self.tr("Choose a passphrase"), text)
         page.chosen.connect(self._try_typed)
         page.add_link(self.tr("Try the keyring again"), self.start)
+        page.add_link(self.tr("Join synced chats…"), self._choose_synced_folder)
         if cause:
             page.add_note(error_text(cause))
         self._show(page)
@@ -166,6 +170,19 @@ class Gate(Surface):
         page.add_main(self.tr("Continue"), lambda: self._let_in(vault))
         page.add_note(error_text(error))
         self._show(page)
+
+    def _choose_synced_folder(self) -> None:
+        from chatdesk.ui.kit.dialogs import choose_folder
+        from chatdesk.vault.disk import Disk
+        from chatdesk.vault.sync.joining import point_at
+        from chatdesk.vault.sync.places import vault_in
+
+        def use(folder: Path) -> None:
+            assert self.page
+            pointed = detached(lambda: point_at(Disk(), self._folders, vault_in(self._folders, folder)))
+            self._bridge.watch(pointed, lambda _: self._start_afresh(self._folders), self.page.show_error)
+
+        choose_folder(self, self.tr("Choose the folder with your synced chats"), use)
 
     def _offer_last_resorts(self) -> None:
         from chatdesk.ui.security.last_resorts import LastResorts

@@ -192,3 +192,21 @@ def test_starting_afresh_keeps_the_old_chats(door, vault_home):
     door.click("Set aside", "OK")
     assert door.opened().query(lambda index: index.cards()).result() == []
     assert [snapshot(kept) for kept in vault_home.glob("vault-set-aside-*")] == [before]
+
+
+@pytest.mark.parametrize(
+    ("title", "link"), [("folder is missing", "Find the folder…"), ("Choose a passphrase", "Join synced chats…")]
+)
+def test_a_synced_folder_can_be_chosen_at_the_gate(door, tmp_path, title, link):
+    door.fill()
+    door.folders.vault.rename(tmp_path / "Sync")
+    if "missing" in title:
+        door.folders.location_file.write_text(str(tmp_path / "old place"))
+    door.keychain.failure = errors.KeyringUnavailableError("No keyring.")
+    door.knock()
+    door.page(title).buttons[link].click()
+    door.dialog("Choose the folder").selectFile(str(tmp_path / "Sync"))
+    door.dialog("Choose the folder").accept()
+    door.type(door.page("isn't available").field, PASSPHRASE)
+    door.wait(lambda: door.vaults)
+    assert texts(door.vaults[0], "trip") == ["Which tram?"]
