@@ -14,9 +14,9 @@ from chatdesk.exchange.placing import Placement, place
 from chatdesk.exchange.reading.findings import Blobs, Empty, Finding, LooseItem, Parcel, Skipped
 from chatdesk.exchange.reading.packing import belonging_to
 from chatdesk.exchange.reading.reader import Reader
+from chatdesk.exchange.receipt import Receipt, keep_receipt, undone_ids
 from chatdesk.exchange.report import Outcome, Report
 from chatdesk.exchange.sealed import Passphrases
-from chatdesk.exchange.undoing import Receipt, keep_receipt, undone_ids
 from chatdesk.session.events import Message, Part
 from chatdesk.session.ids import derived_id
 from chatdesk.session.library import Item, NotebookFile

@@ -1,28 +1,17 @@
 """Undoing the last import. Its chats go to the trash, so that even this loses nothing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 from chatdesk.errors import NotFoundError
 from chatdesk.exchange.formats.own import ITEM_KINDS
+from chatdesk.exchange.receipt import Receipt, drop_receipt, last_receipt, mark_undone
 from chatdesk.session.card import Card
 from chatdesk.session.library import Memory, Notebook, NotebookFile
 from chatdesk.session.progress import Progress
 from chatdesk.vault.service import VaultService
 from chatdesk.vault.store import Store
-
-_RECEIPT = "last import"
-_UNDONE = "undone imports"
-
-
-@dataclass
-class Receipt:
-    """What an import added. It is kept on this computer until the next import that adds anything."""
-
-    chats: dict[str, int] = field(default_factory=dict)  # Each one's clock, which tells what was written since.
-    items: dict[str, str] = field(default_factory=dict)  # Each one's kind.
-    updated: int = 0
 
 
 @dataclass
@@ -32,33 +21,13 @@ class Undoing:
     updated: int = 0  # Were here before the import, and keep what it added.
 
 
-def last_receipt(store: Store) -> Receipt | None:
-    receipt: Receipt | None = store.local.get(_RECEIPT, Receipt, None)
-    return receipt
-
-
-def undone_ids(store: Store) -> set[str]:
-    """Chats and items that an undo removed. Importing them again brings them back."""
-    return store.local.get(_UNDONE, set[str], set[str]())
-
-
-def keep_receipt(store: Store, receipt: Receipt) -> None:
-    if receipt.chats or receipt.items:
-        store.local.put(_RECEIPT, receipt)
-        undone = undone_ids(store)
-        if back := undone & {*receipt.chats, *receipt.items}:
-            store.local.put(_UNDONE, undone - back)
-    elif receipt.updated:
-        store.local.put(_RECEIPT, None)  # "The last import" would no longer be the one that is undone.
-
-
 def undo_last_import(service: VaultService, on_progress: Callable[[Progress], object] = lambda _: None) -> Undoing:
     """Blocks. If it is interrupted, undoing again carries on."""
     receipt = service.call(last_receipt)
     if receipt is None:
         raise NotFoundError("There is no import to undo. Only the last one can be undone, and only once.")
     result, spared = Undoing(updated=receipt.updated), set[str]()
-    service.call(partial(_mark_undone, {*receipt.chats, *receipt.items}, set()))
+    service.call(partial(mark_undone, {*receipt.chats, *receipt.items}, set()))
     for done, (session_id, clock) in enumerate(receipt.chats.items()):
         on_progress(Progress(done, len(receipt.chats)))
         match service.call(partial(_trash_unless_continued, session_id, clock)):
@@ -71,10 +40,6 @@ def undo_last_import(service: VaultService, on_progress: Callable[[Progress], ob
     in_use = {card.notebook for card in cards if card.id in spared or card.id not in receipt.chats} | spared
     service.call(partial(_finish, receipt, in_use))
     return result
-
-
-def _mark_undone(added: set[str], removed: set[str], store: Store) -> None:
-    store.local.put(_UNDONE, (undone_ids(store) | added) - removed)
 
 
 def _trash_unless_continued(session_id: str, clock: int, store: Store) -> bool | None:
@@ -102,8 +67,8 @@ def _finish(receipt: Receipt, in_use: set[str], store: Store) -> None:
         for item in doomed:
             if isinstance(item, NotebookFile) and item.part.blob:
                 store.blobs.remove(item.notebook, item.part.blob)
-    _mark_undone(set(), in_use, store)
-    store.local.put(_RECEIPT, None)
+    mark_undone(set(), in_use, store)
+    drop_receipt(store)
 
 
 def _owner_of(item: object) -> str:

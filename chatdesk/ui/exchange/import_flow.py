@@ -12,8 +12,9 @@ from chatdesk.exchange import sealed
 from chatdesk.exchange.errors import PassphraseNeededError, UnreadableError, WrongFilePassphraseError
 from chatdesk.exchange.importing import Importer
 from chatdesk.exchange.reading.files import File
+from chatdesk.exchange.receipt import Receipt, last_receipt
 from chatdesk.exchange.report import Report
-from chatdesk.exchange.undoing import Receipt, Undoing, last_receipt, undo_last_import
+from chatdesk.exchange.undoing import Undoing, undo_last_import
 from chatdesk.ui.exchange import wording
 from chatdesk.ui.exchange.import_dialogs import (
     PassphraseDialog,

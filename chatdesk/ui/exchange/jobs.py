@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.exchange.job import BackgroundJob, OnProgress
@@ -16,6 +16,8 @@ _STOPPING_SECONDS = 3
 
 
 class Jobs(QObject):
+    ended = Signal()
+
     def __init__(self, window: QWidget, bridge: Bridge) -> None:
         super().__init__(window)
         self._window, self._bridge = window, bridge
@@ -31,6 +33,7 @@ class Jobs(QObject):
         def begin(on_progress: OnProgress) -> BackgroundJob[T]:
             job = BackgroundJob(work, on_progress)
             self._started = [*self.running, job]
+            job.future.add_done_callback(self._bridge.listener(lambda _: self.ended.emit(), owner=self))
             return job
 
         run_with_progress(self._window, self._bridge, title, begin, on_done)

@@ -24,7 +24,7 @@ class Exchange(QObject):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._workspace = workspace
+        self._workspace, self._can_undo = workspace, False
 
     @cached_property
     def jobs(self) -> Jobs:
@@ -33,6 +33,7 @@ class Exchange(QObject):
         jobs = Jobs(self._workspace.window, self._workspace.bridge)
         self._workspace.closing.connect(jobs.stop_all)
         self._workspace.quit_warnings.add(QuitWarning("exchange", jobs.reason_to_stay))
+        jobs.ended.connect(self._look_for_receipt)
         return jobs
 
     @cached_property
@@ -48,10 +49,11 @@ class Exchange(QObject):
         return ExportFlow(self._workspace, self.jobs)
 
     def register(self) -> None:
-        workspace = self._workspace
+        workspace, undo = self._workspace, self.tr("Undo last import…")
+        workspace.settled.connect(self._look_for_receipt)
         workspace.actions.add(
             Action("file.import", self.tr("Import…"), self._import, menu="file", icon="download", order=200),
-            Action("file.undo_import", self.tr("Undo last import…"), self._undo, menu="file", order=210),
+            Action("file.undo_import", undo, self._undo, menu="file", visible=lambda: self._can_undo, order=210),
             Action("file.export", self.tr("Export…"), self._export, menu="file", icon="upload", order=220),
         )
         workspace.chat_actions.add(
@@ -59,6 +61,14 @@ class Exchange(QObject):
         )
         workspace.welcome_links.add(WelcomeLink("import", self.tr("Import your history"), self._import))
         workspace.file_handlers.add(FileHandler("import", _is_history, lambda paths: self.importing.start(paths)))
+
+    def _look_for_receipt(self) -> None:
+        from chatdesk.exchange.receipt import last_receipt
+
+        def found(receipt: object) -> None:
+            self._can_undo = receipt is not None
+
+        self._workspace.bridge.watch(self._workspace.vault.submit(last_receipt), found)
 
     def _import(self) -> None:
         self.importing.choose()

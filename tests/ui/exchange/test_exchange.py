@@ -126,10 +126,13 @@ def test_the_last_import_can_be_undone_after_a_restart(launch):
     desk = launch(lambda vault: import_chats(vault, [SAMPLES / "claude/export.zip"]))
     desk.relaunch()
 
-    desk.workspace.actions["file.undo_import"].run()
+    undo = desk.workspace.actions["file.undo_import"]
+    desk.wait(undo.visible)
+    undo.run()
     desk.click("Undo import", desk.dialog())
 
     assert "Moved 2 chats" in toast(desk, "Import undone")
+    desk.wait(lambda: not undo.visible())
 
 
 def test_opening_a_sealed_file_makes_it_the_active_chat(launch, sealed_file):
