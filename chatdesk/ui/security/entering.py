@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -60,7 +61,7 @@ def enter(
     folders: Folders, keychain: Keychain, typed: str | None = None, *, remember: bool = False, create: bool = True
 ) -> Entered | Shut:
     """With `remember`, this computer's keyring opens the vault from now on."""
-    from chatdesk.vault.opening import open_vault
+    from chatdesk.vault.opening import PASSPHRASE_VARIABLE, open_vault
     from chatdesk.vault.passphrases import recovery_secret
     from chatdesk.vault.slots import read_slots
     from chatdesk.vault.unlocking import key_from_typed
@@ -71,6 +72,7 @@ def enter(
         vault = open_vault(folders, typed, create, hold_failed_writes=True, keychain=keychain)
     except (ChatdeskError, OSError) as error:
         return survey(folders, error)
+    os.environ.pop(PASSPHRASE_VARIABLE, None)  # Or the browser that a link starts would inherit it.
     used_code = bool(typed and recovery_secret(typed))
     if not remember:
         return Entered(vault, needs_passphrase=used_code)

@@ -1,3 +1,4 @@
+import os
 import shutil
 import threading
 
@@ -147,6 +148,14 @@ def test_the_code_opens_a_copied_vault_and_joins_the_keyring(door):
     door.type(page.field, CODE.lower())
     door.opened().close()
     open_vault(door.folders, keychain=door.keychain).close()
+
+
+def test_a_passphrase_from_the_environment_is_not_passed_on_to_other_programs(door, monkeypatch):
+    door.fill().ask_for_passphrase(PASSPHRASE, door.keychain)
+    monkeypatch.setenv("CHATDESK_PASSPHRASE", PASSPHRASE)
+    door.knock()
+    door.opened().close()
+    assert "CHATDESK_PASSPHRASE" not in os.environ
 
 
 def test_after_lock_the_environment_opens_nothing_and_the_code_leads_to_a_new_passphrase(door, monkeypatch):
