@@ -24,9 +24,10 @@ analysis = Analysis(
     datas=[file for name in ("chatdesk", "latex2mathml", "ziafont", "ziamath") for file in collect_data_files(name)],
     excludes=bundle_contents.UNUSED_MODULES,
 )
-if sys.platform == "linux":
-    # PySide6 finds its plugins by itself here, and this hook would load Qt into every command and model process.
-    analysis.scripts = [script for script in analysis.scripts if script[0] != "pyi_rth_pyside6"]
+# Each of these start-up hooks costs every launch 15 ms or more. chatdesk reads no source and uses no process pool, and
+# on Linux PySide6 finds its plugins by itself.
+unused_hooks = {"pyi_rth_inspect", "pyi_rth_multiprocessing", *(["pyi_rth_pyside6"] if sys.platform == "linux" else [])}
+scripts = [script for script in analysis.scripts if script[0] not in unused_hooks]
 binaries, datas = bundle_contents.prune(analysis.binaries, analysis.datas)
 notices = licences.write(BUILD / "licences.txt", [source for _, source, _ in (*analysis.pure, *binaries, *datas)])
 datas.append(("chatdesk/resources/licences.txt", str(notices), "DATA"))
@@ -36,7 +37,7 @@ icon = {"win32": str(BUILD / "icons" / "chatdesk.ico"), "darwin": str(BUILD / "i
 
 
 def program(name, console):
-    return EXE(code, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon, upx=False)
+    return EXE(code, scripts, exclude_binaries=True, name=name, console=console, icon=icon, upx=False)
 
 
 programs = [program("chatdesk", console=sys.platform != "darwin")]

@@ -62,6 +62,7 @@ def check_install(arguments: list[str]) -> int:
 def _set_up() -> None:
     system.provide(system.COMMANDS | system.WINDOW | system.TESTS)
     environment.set_up_checkout("test")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of the many processes would compile chatdesk anew.
     if sys.platform == "linux":
         conda_forge.provide()
         os.environ.setdefault("CHATDESK_TEST_OLLAMA", str(conda_forge.PREFIX / "bin" / "ollama"))

@@ -29,6 +29,8 @@ def set_up_checkout(extra: str = "", *, window: bool = False) -> None:
         say(f"Setting up chatdesk in {CHECKOUT_ENV}. This happens once, and takes a minute or two.")
         create(CHECKOUT_ENV)
         install(CHECKOUT_ENV, "--no-build-isolation", "--editable", f".[{extra}]" if extra else ".")
+        # pip compiles all but an editable package, and Python cannot catch up where it may not write bytecode.
+        run(python_in(CHECKOUT_ENV), "-m", "compileall", "-q", "chatdesk")
         for name in {stamp.name, "installed-app"}:
             (CHECKOUT_ENV / name).write_text(_fingerprint(), encoding="utf-8")
 

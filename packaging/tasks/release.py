@@ -53,8 +53,10 @@ def _freeze() -> None:
     say("Freezing")
     run(_PYTHON, PACKAGING / "tasks" / "artwork.py", BUILD / "icons")
     folders = ("--distpath", _FROZEN, "--workpath", BUILD / "pyinstaller")
+    # Modules import sooner uncompressed, and the packages are compressed as a whole anyway.
+    settings = {"PYINSTALLER_ZLIB_COMPRESSION_LEVEL": "0", "PYI_LOG_LEVEL": "WARN"}
     # From another folder, so that it is the wheel that is frozen and not the checkout.
-    run(_PYTHON, "-m", "PyInstaller", "--log-level", "WARN", *folders, PACKAGING / "chatdesk.spec", cwd=BUILD)
+    run(_PYTHON, "-m", "PyInstaller", *folders, PACKAGING / "chatdesk.spec", cwd=BUILD, env=settings)
 
 
 def _package_for_windows(version: str) -> Path:

@@ -110,6 +110,19 @@ def test_the_window_chats_restarts_and_resumes(installed, screen):
     window.quit()
 
 
+def test_a_sealed_chat_opens_as_a_double_click_would_open_it(debian, installed, screen):
+    sealed, chat = f"/home/{USER}/My chat.chatdesk", installed.json("list")[0]
+    installed("export", chat["id"], "-o", sealed, env={"CHATDESK_FILE_PASSPHRASE": "sealed words"})
+    assert "Exec=chatdesk %F" in (debian.root / "usr/share/applications/chatdesk.desktop").read_text()
+    window = Window(installed, screen)
+    window.open(sealed, env={"CHATDESK_HOME": f"/home/{USER}/another computer"})
+    wait_until(lambda: screen.title() == "Open a sealed file", "the question for its passphrase")
+    screen.type("sealed words")
+    screen.press("Return")
+    window.wait_for_chat(chat["title"])
+    window.quit()
+
+
 def test_it_chats_on_wayland(debian, keyring, screen):
     """Weston shows its screen in an X window, which is how the keys reach it. chatdesk gets no X display."""
     with tempfile.TemporaryDirectory(prefix="wayland-") as folder:
