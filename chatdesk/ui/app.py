@@ -22,7 +22,7 @@ from chatdesk.vault.folders import Folders
 
 _SWITCH_SECONDS = 0.0005  # At the usual 5 ms, every Qt callback waits that long for a busy worker.
 _UNSEEN_START_MS = 500  # A window that opens minimised or covered is never painted, and must start all the same.
-_LISTEN_MS = 700  # Qt's network module can wait until the first chat is shown. A second launch retries.
+_LISTEN_MS = 1500  # Qt's network module can wait until the first chat is shown. A second launch retries.
 _AFTER_LOCK_MS = 200  # By then the desk has been deleted.
 
 

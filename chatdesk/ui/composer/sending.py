@@ -92,20 +92,22 @@ class Sending(QObject):
         if problem := self._problem_with_images():  # A check may have chosen another model.
             self.composer.show_problem(problem)
             return
-        edits = self._navigator.begin_saving()
+        was_new, edits = self._navigator.is_new, self._navigator.begin_saving()
         turn = self._turns.send(chat_id, draft.text.strip("\n").rstrip(), draft.attachments, edits)
         self._workspace.bridge.watch(
-            turn.saved, lambda _: self._navigator.reload(), partial(self._on_not_saved, chat_id, draft)
+            turn.saved, lambda _: self._navigator.reload(), partial(self._on_not_saved, chat_id, was_new, draft)
         )
         self._clear_problems()
         self._drafts.set(chat_id, Draft())
         self.sent.emit()
 
-    def _on_not_saved(self, chat_id: str, draft: Draft, error: BaseException) -> None:
+    def _on_not_saved(self, chat_id: str, was_new: bool, draft: Draft, error: BaseException) -> None:
         if isinstance(error, SaveError) and error.held:
             return  # It is in the chat already, and the banner says that it is not on disk yet.
-        self._drafts.add(chat_id, draft, before=True)
         self._navigator.saving_failed(chat_id)
+        if was_new and chat_id != self._chat:  # There is no such chat to go back to.
+            chat_id, draft = self._chat, Draft(draft.text)
+        self._drafts.add(chat_id, draft, before=True)
         problem = self.tr("Your message was not sent, and is kept as a draft. {cause}").format(cause=error_text(error))
         (self.composer.show_problem if chat_id == self._chat else self._workspace.notices.error)(problem)
 

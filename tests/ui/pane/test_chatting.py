@@ -2,6 +2,8 @@
 
 import threading
 
+import pytest
+
 from chatdesk.session import fields
 from chatdesk.session.events import STOPPED
 from chatdesk.session.library import DEFAULT_MODEL, Notebook
@@ -101,6 +103,20 @@ def test_a_failure_in_another_chat_offers_the_way_there(desk, scripted_server):
     desk.wait(desk.notices.toast_widget.isVisible)
     desk.click("Show", desk.notices.toast_widget)
     assert desk.navigator.chat_id == first
+
+
+@pytest.mark.parametrize("moves_on", [False, True])
+def test_a_message_that_the_vault_refuses_returns_to_the_composer(desk, scripted_server, monkeypatch, moves_on):
+    monkeypatch.setattr("chatdesk.vault.sessions.MAX_EVENT_BYTES", 10)
+    desk.send("Too much", wait=False)
+    if moves_on:
+        desk.navigator.new_chat()
+    desk.wait(lambda: desk.editor.text() == "Too much")
+    assert "was not sent" in desk.composer.problem
+    monkeypatch.undo()
+    desk.wait(lambda: not desk.workspace.turns.busy())
+    desk.send("")
+    assert shown(desk) == ["Too much", "You said: Too much"]
 
 
 def test_a_chat_is_painted_from_the_index_before_it_is_read(desk, monkeypatch):
