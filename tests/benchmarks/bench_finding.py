@@ -30,7 +30,19 @@ ANSWER_MS, FRAME_MS, STALL_MS, TIMES_GREP = 50, 16, 100, 5
 DELETIONS, REPEATS = 1000, 5
 QUERIES = (
     *(corpus.RARE_WORD, "absent", "the", "telescope", "cafe", "teles", "con", "water garden", '"of the"'),
-    *('"coffee morning"', "北京", "C++", "*", "data.value", "water tag:todo", "water before:2025", "water model:gpt"),
+    *(
+        '"coffee morning"',
+        "北京",
+        "C++",
+        "*",
+        "data.value",
+        "water tag:todo",
+        "water in:work",
+        "water before:2025",
+        "water model:gpt",
+        # Common words fill a page with titles. These cannot match a title, so their pages are all snippets.
+        *("the from:model", "teles from:model", "conte from:model", "con from:model"),
+    ),
 )
 
 
@@ -82,12 +94,14 @@ class Bench:
             ask = partial(search, library=desk.vault.library, typed=typed, chats=PAGE_CHATS, hits_per_chat=PAGE_HITS)
             times = [self.time(lambda ask=ask: desk.vault.query(ask).result()) for _ in range(REPEATS)]
             usual = statistics.median(times)
-            figure = f"{usual:6.1f} ms (first {times[0]:5.1f}), {baseline / usual:6.1f}× grep's speed"
+            snippets = sum(len(chat.hits) for chat in desk.vault.query(ask).result().chats)
+            figure = f"{usual:6.1f} ms (first {times[0]:5.1f}), {baseline / usual:5.1f}× as fast, {snippets} snippets"
             self.report(f"  search {typed}", figure, usual <= ANSWER_MS and baseline / usual >= TIMES_GREP)
 
     def typing(self, desk):
         field, times = desk.sidebar.search_field, []
         field.setFocus()
+        desk.settle()
         for phrase in ("water garden contract", "telescope in:work"):
             for letter in phrase:
                 times.append(self.frame(partial(QTest.keyClicks, field, letter)))
@@ -109,7 +123,7 @@ class Bench:
         ids = [row.id for row in desk.sidebar.list.rows if isinstance(row, Card) and row.id != desk.navigator.chat_id]
         first, *others = [self.time(partial(show, chat_id)) for chat_id in ids[:: -max(1, len(ids) // 40)]]
         long = self.time(partial(show, corpus.LONG_CHAT))
-        self.report("The first preview, which builds the page", f"{first:6.1f} ms", first <= ANSWER_MS)
+        self.report("The first preview", f"{first:6.1f} ms", first <= ANSWER_MS)
         figure = f"{statistics.median(others):6.1f} ms, longest {max(others):5.1f} ms"
         self.report("Other previews, until painted", figure, max(others) <= ANSWER_MS)
         self.report("The longest chat's preview", f"{long:6.1f} ms", long <= ANSWER_MS)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QStackedLayout, QTabWidget, QTextEdit, QWidget
 
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from chatdesk.ui.preview.attachment import AttachmentView
     from chatdesk.ui.preview.other_chat import OtherChat
     from chatdesk.ui.workspace import Workspace
+
+_PREPARE_MS = 1000  # The page for other chats is built after the launch, and before anyone waits for it.
 
 
 class PreviewPanel(Surface):
@@ -56,6 +58,7 @@ class PreviewPanel(Surface):
         workspace.drafts.changed.connect(self._return_unless_used)
         self._organiser.catalogue.changed.connect(self._follow_catalogue)
         workspace.vault_notice.connect(self._on_notice)
+        QTimer.singleShot(_PREPARE_MS, self, self._other_chat)
 
     @property
     def page(self) -> QWidget | None:
@@ -132,6 +135,7 @@ class PreviewPanel(Surface):
             other.dismissed.connect(self.show_open_chat)
             other.loaded.connect(self._on_other_loaded)
             self._pages.addWidget(other)
+            other.ensurePolished()
         return self.other
 
     def _on_other_loaded(self) -> None:

@@ -53,7 +53,7 @@ class Previewing(QObject):
         self._pointer = QPoint()
         self._rest = QTimer(self, singleShot=True, interval=REST_MS)
         self._rest.timeout.connect(self._on_rest)
-        self._linger = Linger(view, self.end)
+        self._linger = Linger(view, self._on_gone)
         view.viewport().installEventFilter(self)
 
     def show_current(self) -> None:
@@ -74,6 +74,10 @@ class Previewing(QObject):
         elif kind in (QEvent.Type.Leave, QEvent.Type.MouseButtonPress, QEvent.Type.Hide):
             self._rest.stop()
         return False
+
+    def _on_gone(self) -> None:
+        if self._view.isVisible():  # Otherwise another list has taken its place, and the preview is that one's.
+            self.end()
 
     def _on_rest(self) -> None:
         chat_id = self._chat_at(self._view.indexAt(self._pointer).row())

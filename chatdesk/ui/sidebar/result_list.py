@@ -17,6 +17,7 @@ from PySide6.QtGui import (
 )
 
 from chatdesk.session import events
+from chatdesk.ui.kit.labels import shorten
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.sidebar import wording
 from chatdesk.ui.sidebar.hovering import Previewing
@@ -97,7 +98,7 @@ class ResultList(RowsView[Result]):
 
     def tooltip(self, place: int) -> str:
         row = self.rows[place]
-        return f"{self.description_of(row)}\n{row.hit.snippet.text}" if row.hit else ""
+        return self.description_of(row) if row.hit else ""
 
     def activate(self, row: Result) -> None:
         self.chosen.emit(row)
@@ -160,17 +161,19 @@ class _ResultDelegate(RowDelegate[Result]):
         self, painter: QPainter, room: QRect, snippet: Snippet, font: QFont, colour: str, lines: int
     ) -> None:
         painter.setFont(font)
-        draft = self._laid_out(snippet.text, font, room.width(), lines)
-        encoded, split = snippet.text.encode("utf-16-le"), 2 * draft.lineAt(draft.lineCount() - 1).textStart()
+        # More than this cannot fit, and shaping it is most of the cost of a row.
+        start = shorten(snippet.text, max(2, lines * room.width() // self.theme.px(4)))
+        draft = self._laid_out(start if lines > 1 else "", font, room.width(), lines)
+        encoded, split = start.encode("utf-16-le"), 2 * draft.lineAt(draft.lineCount() - 1).textStart()
         head, tail = (piece.decode("utf-16-le", "ignore") for piece in (encoded[:split], encoded[split:]))
         text = head + painter.fontMetrics().elidedText(tail, Qt.TextElideMode.ElideRight, room.width() - 1)
         look = QTextCharFormat()
         look.setBackground(self.theme.colour("highlight"))
         look.setForeground(self.theme.colour("text"))
         marks = []
-        for start, end in snippet.marks:
+        for begin, end in snippet.marks:
             mark = QTextLayout.FormatRange()
-            mark.start, mark.length, mark.format = _units(text[:start]), _units(text[start:end]), look
+            mark.start, mark.length, mark.format = _units(text[:begin]), _units(text[begin:end]), look
             marks.append(mark)
         painter.setPen(self.theme.colour(colour))
         top = room.top() + (room.height() - lines * self.theme.px(_LINE_HEIGHT)) // 2 + 1

@@ -13,6 +13,7 @@ _STEPS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_PageDown: 10, Qt.Key
 class SearchField(QLineEdit):
     stepped = Signal(int)
     dismissed = Signal()
+    entered = Signal()
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -30,6 +31,8 @@ class SearchField(QLineEdit):
         if is_override and isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
             event.accept()
             return True
+        if event.type() == QEvent.Type.FocusIn:
+            self.entered.emit()
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -78,6 +78,7 @@ class Sidebar(Surface):
         self.list.add_requested.connect(self._add)
         self.list.menu_requested.connect(self._open_menu)
         self.list.selection_changed.connect(self.selection_bar.set_count)
+        self.search_field.entered.connect(self._prepare_search, Qt.ConnectionType.QueuedConnection)
         self.search_field.textChanged.connect(self._search)
         self.search_field.stepped.connect(self._step)
         self.search_field.returnPressed.connect(self._choose_result)
@@ -119,8 +120,8 @@ class Sidebar(Surface):
         else:
             self._notebooks.create()
 
-    def _search(self, typed: str) -> None:
-        if typed.strip() and self.search_page is None:
+    def _prepare_search(self) -> SearchPage:
+        if self.search_page is None:
             from chatdesk.ui.sidebar.search_page import SearchPage
 
             workspace = self._workspace
@@ -129,11 +130,15 @@ class Sidebar(Surface):
             self.search_page.list.menu_requested.connect(self._open_menu)
             self._pages.addWidget(self.search_page)
             QWidget.setTabOrder(self.search_field, self.search_page.list)
+        return self.search_page
+
+    def _search(self, typed: str) -> None:
+        page, typed = self._prepare_search(), typed.strip()
+        if self.list.has_many_selected:
             self.list.clear_selection()
-        if self.search_page:
-            self.search_page.search(typed.strip())
-            self._pages.setCurrentWidget(self.search_page if typed.strip() else self.browser)
-            self._navigator.preview("")
+        page.search(typed)
+        self._pages.setCurrentWidget(page if typed else self.browser)
+        self._navigator.preview("")
 
     def _step(self, by: int) -> None:
         if self.search_page and self.search_page.isVisible():

@@ -16,6 +16,13 @@ class Scope:
         names = {notebook.id: plain(notebook.name) for notebook in library.items(Notebook)} if self._places else {}
         self._notebooks = {key for place in self._places for key in _called(place, names)}
 
+    @property
+    def stored_key(self) -> bytes:
+        """What the JSON of every allowed card holds. Defaults are not stored, so most cards need not be decoded."""
+        if self._tags:
+            return b'"tags"'
+        return b'"notebook"' if self._places and self._places.isdisjoint((_TRASH, _PINNED, _AWAY)) else b'"id"'
+
     def allows(self, card: Card) -> bool:
         if self._tags and not self._tags <= {plain(tag) for tag in card.tags}:
             return False

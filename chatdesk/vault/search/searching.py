@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import filterfalse, islice
+from itertools import filterfalse, islice, takewhile
 from operator import itemgetter
 
 import msgspec
@@ -20,6 +20,7 @@ from chatdesk.vault.search.snippets import Snippet, marked, snippet_of
 from chatdesk.vault.search.terms import Folded, Term
 
 _SHORTEST_PREFIX = 3  # Shorter ones begin too many words to mean much.
+_PATIENCE, _PATIENCE_PER_HIT = 16, 4  # Misses after which reading the newest messages is given up for the index.
 _LOOK_AHEAD = 2000  # Candidates passed after a page is full, to complete the chats that are on it.
 _MATCHING = "SELECT rowid FROM words WHERE words MATCH ?1 {} ORDER BY rowid DESC"
 # The plus keeps SQLite from running the full-text query once for each number.
@@ -80,7 +81,7 @@ class _Search:
 
     def _narrow(self, only: str | None) -> None:
         if only is None:
-            rows = self._db.execute("SELECT number, card FROM sessions")
+            rows = self._db.execute("SELECT number, card FROM sessions WHERE instr(card, ?)", (self._scope.stored_key,))
         else:
             rows = self._db.execute("SELECT number, card FROM sessions WHERE id = ?", (only,))
         allows = self._scope.allows
@@ -109,23 +110,34 @@ class _Search:
         """Whole words first. They matter more, and the index need not gather every word that begins alike."""
         whole, prefixes, half_typed = (self._query.terms(shortest) for shortest in (None, _SHORTEST_PREFIX, 1))
         self._find_messages(whole, prefixes)
-        if not self._has_more and _count_prefixes(prefixes):
-            self._find_messages(prefixes, prefixes)
+        if _count_prefixes(prefixes):
+            self._find_prefixes(prefixes)
         # One or two letters are a whole word, unless nothing is found so.
         is_fruitless = not self._has_more and not any(found.hits for found in self._found.values())
         if is_fruitless and _count_prefixes(half_typed) > _count_prefixes(prefixes):
-            self._find_messages(half_typed, half_typed)
+            self._find_prefixes(half_typed)
 
-    def _find_messages(self, sought: Sequence[Term], terms: Sequence[Term]) -> None:
-        expression = " AND ".join([*(term.expression() for term in sought), *_filters(self._query)])
-        known = len(self._found)
-        with self._candidates(expression) as candidates:
-            unsettled = filterfalse(self._settled.__contains__, candidates)
-            while not self._has_more and (entry := next(unsettled, None)) is not None:
+    def _find_prefixes(self, terms: Sequence[Term]) -> None:
+        """The index is slow for a start that most messages hold, and then the newest few fill a page by themselves."""
+        if not self._has_more and self._most_chats is not None:
+            self._find_messages([term for term in terms if not term.is_prefix], terms, while_fruitful=True)
+        if not self._has_more:
+            self._find_messages(terms, terms)
+
+    def _find_messages(self, sought: Sequence[Term], terms: Sequence[Term], *, while_fruitful: bool = False) -> None:
+        """Takes the index's candidates for `sought`, and keeps those that hold `terms`."""
+        conditions = [*(term.expression() for term in sought), *_filters(self._query)]
+        known, patience = len(self._found), _PATIENCE
+        with self._candidates(" AND ".join(conditions) or _between(0, words.PERIODS - 1)) as candidates:
+            for entry in filterfalse(self._settled.__contains__, candidates):
                 self._examine(entry, terms)
+                patience += _PATIENCE_PER_HIT if entry in self._settled else -1
+                if self._has_more or (while_fruitful and not patience):
+                    break
             if self._has_more:
                 on_page = self._entries_of([number for number, found in self._found.items() if not found.has_more])
-                for entry in filter(on_page.__contains__, islice(candidates, _LOOK_AHEAD)):
+                ahead = takewhile(min(on_page, default=0).__le__, islice(candidates, _LOOK_AHEAD))
+                for entry in filter(on_page.__contains__, ahead):
                     if entry not in self._settled:
                         self._examine(entry, terms)
         self._order_from(known, lambda found: max(hit.at for hit in found.hits))
@@ -216,7 +228,11 @@ def _filters(query: Query) -> Iterator[str]:
     if query.since is not None or query.until is not None:
         first = 0 if query.since is None else words.period_of(query.since)
         last = words.PERIODS - 1 if query.until is None else words.period_of(query.until)
-        yield _any_of([f'"{token}"' for token in words.tokens_of_periods(first, max(first, last))])
+        yield _between(first, max(first, last))
+
+
+def _between(first_period: int, last_period: int) -> str:
+    return _any_of([f'"{token}"' for token in words.tokens_of_periods(first_period, last_period)])
 
 
 def _count_prefixes(terms: Sequence[Term]) -> int:

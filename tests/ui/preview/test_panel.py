@@ -86,6 +86,17 @@ def test_the_preview_stays_while_the_pointer_travels_and_goes_once_it_rests(side
     assert all(shown)
 
 
+def test_leaving_the_list_for_the_search_results_keeps_their_preview(side, monkeypatch):
+    bar = side()
+    bar.search("bread")
+    hover(bar, "Bread")
+    looks = []
+    monkeypatch.setattr(hovering, "QCursor", type("Cursor", (), {"pos": lambda: looks.append(1) or QPoint()}))
+    QApplication.sendEvent(bar.desk.sidebar.list, QEvent(QEvent.Type.Leave))
+    bar.desk.wait(lambda: len(looks) > 1)
+    assert bar.desk.preview.other.isVisible()
+
+
 def test_arrow_keys_preview_and_the_buttons_act_on_that_chat(side):
     bar = side()
     desk = bar.desk

@@ -68,7 +68,8 @@ def test_search_agrees_with_a_plain_scan(service, seed):
         queries.append(chance.choice([str, str.upper, simple])(" ".join(terms)))
 
     def ask(index):
-        return [search(index, service.library, typed) for typed in queries]
+        """With a page that is large enough, the ways that only pages take must find everything too."""
+        return [search(index, service.library, typed, chats=chance.choice([None, 10])) for typed in queries]
 
     fruitful = 0
     for typed, results in zip(queries, service.query(ask, Freshness.TEXT).result(), strict=True):
