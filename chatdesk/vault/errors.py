@@ -4,6 +4,9 @@ import errno
 
 from chatdesk.errors import ChatdeskError
 
+KEYRING_LOCKED = "The system keyring is locked. Unlock it, then retry."
+KEYRING_NOT_SET_UP = "The system keyring isn't set up. Set it up, then retry."
+
 
 class VaultError(ChatdeskError):
     pass
