@@ -35,6 +35,7 @@ class Facts(QWidget):
         names = {
             "active": self.tr("Last active"),
             "created": self.tr("Created"),
+            "messages": self.tr("Messages"),
             "size": self.tr("Size"),
             "model": self.tr("Model"),
             "notebook": self.tr("Notebook"),
@@ -58,7 +59,8 @@ class Facts(QWidget):
         texts = {
             "active": wording.moment(card.updated_at),
             "created": wording.moment(card.created_at),
-            "size": f"{wording.messages(card.message_count)} · {size_text(card.size)}",
+            "messages": wording.number(card.message_count),
+            "size": size_text(card.size),
             "model": card.model,
             "notebook": notebook.name if notebook else "",
             "tags": ", ".join(card.tags),

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from chatdesk.chat.organising import TRASH_DAYS
 from chatdesk.ui.kit.buttons import Button, IconButton
-from chatdesk.ui.kit.labels import ElidedLabel, Label
+from chatdesk.ui.kit.labels import ElidedLabel, Label, divider
 from chatdesk.ui.kit.layout import column, row
 from chatdesk.ui.kit.progress import ProgressBar
 from chatdesk.ui.kit.theme import Theme
@@ -55,7 +55,8 @@ class SelectionBar(QWidget):
         self.count = ElidedLabel("", "strong")
         self.actions_button = Button(self.tr("Actions…"), open_menu, "link")
         close = IconButton(theme, "close", self.tr("Clear the selection"), clear, size=14)
-        row(self.count, None, self.actions_button, close, spacing=0, margins=(18, 6, 8, 6), on=self)
+        line = row(self.count, None, self.actions_button, close, spacing=0, margins=(18, 6, 8, 6))
+        column(divider(), line, spacing=0, on=self)
         self.hide()
 
     def set_count(self, count: int) -> None:
@@ -67,7 +68,7 @@ class IndexingBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.label, self.bar = Label("", "caption", wrap=True), ProgressBar(self.tr("Indexing"))
-        column(self.label, self.bar, spacing=6, margins=(18, 8, 18, 10), on=self)
+        column(divider(), column(self.label, self.bar, spacing=6, margins=(18, 8, 18, 10)), spacing=0, on=self)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self.show)
         self.hide()

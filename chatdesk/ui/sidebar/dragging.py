@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _EDGE = 28  # Within this many pixels of the top or bottom, the list scrolls.
 _SCROLL_MS = 16
+_LONGEST_TITLE = 22
 
 
 class Dragging(QObject):
@@ -48,7 +49,7 @@ class Dragging(QObject):
         far = self._origin is not None and (point - self._origin).manhattanLength() > QApplication.startDragDistance()
         if far and not self._cards:
             self._cards = self._view.selected_cards()
-            self._badge.setText(naming(self._cards))
+            self._badge.setText(naming(self._cards, _LONGEST_TITLE))
             self._badge.adjustSize()
             self._badge.setVisible(self.is_active)
             self._scrolling.start()

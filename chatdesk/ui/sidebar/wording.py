@@ -37,9 +37,9 @@ def tokens(count: int) -> str:
     return translate("Sidebar", "about {count} tokens").format(count=number(count))
 
 
-def naming(cards: Sequence[Card]) -> str:
+def naming(cards: Sequence[Card], longest: int = _LONGEST_NAME) -> str:
     """One chat by its title, or several by their number."""
-    return f"“{titles.shorten(cards[0].title, _LONGEST_NAME)}”" if len(cards) == 1 else chats(len(cards))
+    return f"“{titles.shorten(cards[0].title, longest)}”" if len(cards) == 1 else chats(len(cards))
 
 
 def local_time(at: float) -> QDateTime:
