@@ -63,6 +63,7 @@ async def improve(service: VaultService, models: Models, session_id: str, reply:
 
 def clean_title(answer: str) -> str:
     """Empty where the answer is anything but one short title."""
+    answer = re.sub(r"(?i)</?title>", "", answer)
     lines = [_LABEL.sub("", title_from(line)) for line in _THINKING.sub("", answer).splitlines()]
     lines = [line for line in lines if line]
     if len(lines) != 1:

@@ -114,13 +114,13 @@ class Bench:
         def show(chat_id):
             loaded.clear()
             desk.navigator.preview(chat_id)
-            if not is_connected:
-                is_connected.append(desk.preview.other.loaded.connect(lambda: loaded.append(True)))
             self.waitUntil(lambda: loaded)
             QApplication.processEvents()
 
-        loaded, is_connected = [], []
-        ids = [row.id for row in desk.sidebar.list.rows if isinstance(row, Card) and row.id != desk.navigator.chat_id]
+        loaded, apart = [], (desk.navigator.chat_id, corpus.LONG_CHAT)
+        self.waitUntil(lambda: desk.preview.other)
+        desk.preview.other.loaded.connect(lambda: loaded.append(True))
+        ids = [row.id for row in desk.sidebar.list.rows if isinstance(row, Card) and row.id not in apart]
         first, *others = [self.time(partial(show, chat_id)) for chat_id in ids[:: -max(1, len(ids) // 40)]]
         long = self.time(partial(show, corpus.LONG_CHAT))
         self.report("The first preview", f"{first:6.1f} ms", first <= ANSWER_MS)

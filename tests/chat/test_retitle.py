@@ -17,6 +17,7 @@ def improve(engine, reply):
         ("Sure! Here is a short title:\n\n# “Rye bread”", "Rye bread"),
         ("Let me think.\nHmm.</think>\nRye bread", "Rye bread"),
         ("标题：「北京三日游」。", "北京三日游"),
+        ("<title>Lisbon, Portugal</title>", "Lisbon, Portugal"),
         ("Image formats", "Image formats"),
         ("<think>The user wants a title", ""),
         ("Okay, the user wants a title", ""),
