@@ -30,14 +30,22 @@ def shorten(text: str, limit: int) -> str:
     """At most `limit` characters as a reader counts them, cut at a word where the script has spaces."""
     if len(text) <= limit:
         return text
-    import regex  # Late: it costs 20 ms, and a launch needs no new title.
-
-    characters: list[str] = regex.findall(r"\X", text[: limit * 16])
+    characters = _characters(text[: limit * 16], limit + 1)
     if len(characters) <= limit and len(text) <= limit * 16:
         return text
     kept = characters[:limit]
     cut = next((place for place in range(len(kept) - 1, limit // 2, -1) if kept[place] == " "), len(kept) - 1)
     return "".join(kept[:cut]).rstrip(" ,;:.-–—，、。") + "…"
+
+
+def _characters(text: str, wanted: int) -> list[str]:
+    """At least the first `wanted`, if there are as many."""
+    if text[: wanted + 1].isascii():
+        return list(text[:wanted])
+    import regex  # Late: it costs 20 ms, which opening a chat should not pay without need.
+
+    characters: list[str] = regex.findall(r"\X", text)
+    return characters
 
 
 def _without_markdown(text: str) -> str:

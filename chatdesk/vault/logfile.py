@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import msgspec
 
 from chatdesk.session.events import Event, decode_event, encode_event
-from chatdesk.vault.disk import Disk
+from chatdesk.vault.disk import Disk, names_in
 from chatdesk.vault.framing import HEADER_BYTES, Framer, scan
 from chatdesk.vault.sealing import MasterKey
 
@@ -130,7 +130,7 @@ class LogWriter:
     def _write(self, commits: list[Commit], *, flush: bool = True) -> None:
         record = b"".join([self._framer.record(msgspec.json.encode(commit)) for commit in commits])
         new = self._sequence == 0
-        if new:
+        if new and not names_in(self.path.parent):  # A folder is flushed before its first file is made.
             self._disk.ensure_folder(self.path.parent)
         status = self._disk.append(self.path, [self._header + record if new else record], create=new, flush=flush)
         if new:

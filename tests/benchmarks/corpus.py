@@ -10,6 +10,7 @@ words. A benchmark that writes should work on `corpus.copy_to(...)`.
 import argparse
 import getpass
 import itertools
+import os
 import random
 import shutil
 import sys
@@ -24,11 +25,12 @@ from chatdesk.session import fields
 from chatdesk.session.events import ASSISTANT, USER, Assignment, Message, text_parts
 from chatdesk.session.library import Notebook
 from chatdesk.vault.index.indexer import Freshness
+from tests.support.proofs import UnflushedDisk
 from tests.support.vaults import open_test_vault
 
 LONG_CHAT, LONG_MESSAGES = "long-chat", 10_000
 SHORT_CHAT, SHORT_MESSAGES = "short-chat", 100
-MESSAGES_PER_CHAT = 20
+MESSAGES_PER_CHAT = int(os.environ.get("CHATDESK_BENCH_MESSAGES_PER_CHAT", "20"))
 RARE_WORD = "quokka"  # In one message of every 5,000.
 NOTEBOOKS = ("Research", "Recipes", "Work")
 TAGS = ("idea", "todo", "travel", "reference")
@@ -116,14 +118,14 @@ class Writer:
 def build(chats=10_000, folder=None):
     """`chats` chats with 20 messages each on average. LONG_CHAT has 10,000 of them once there are 1,000 chats."""
     root = Path(folder or Path(tempfile.gettempdir()) / f"chatdesk-corpus-{getpass.getuser()}")
-    place = root / f"v{_VERSION}-{chats}"
+    place = root / f"v{_VERSION}-{chats}x{MESSAGES_PER_CHAT}"
     corpus = Corpus(place / "home", place / "plain", chats)
     root.mkdir(parents=True, exist_ok=True)
     with FileLock(root / f"{place.name}.lock"):
         if not (place / "complete").exists():
             shutil.rmtree(place, ignore_errors=True)
             corpus.plain.mkdir(parents=True)
-            with corpus.open() as service:
+            with corpus.open(disk=UnflushedDisk()) as service:
                 _fill(service, corpus)
             (place / "complete").touch()
         with corpus.open() as service:  # The index may be of an older schema.

@@ -47,34 +47,48 @@ def bare():
     app.exec()
 
 
+def watch_frames(window, on_frame):
+    """Calls `on_frame` each time that the window has been painted and handed to the display."""
+    from PySide6.QtCore import QEvent, QObject
+
+    class Frames(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() != QEvent.Type.UpdateRequest:
+                return False
+            watched.event(event)
+            on_frame()
+            return True
+
+    window.installEventFilter(Frames(window))
+
+
 def script(window, chats):
     """Yields a pause in milliseconds whenever the event loop should run."""
     desk = window.desk
-    navigator = desk.workspace.navigator
+    navigator, awaited = desk.workspace.navigator, ["chat"]
 
-    def painted(chat_id=None):
-        while not (navigator.chat_id == (chat_id or navigator.chat_id) != "" and desk.pane.transcript.isVisible()):
-            yield 1
-        while not (desk.pane.reading.is_current and desk.panels.sidebar.content.list.model().rowCount()):
-            yield 1
-        yield 0
-        window.repaint()
+    def on_frame():
+        shows_chat = navigator.chat_id and desk.pane.reading.is_current and not desk.pane.transcript.is_empty
+        if awaited and shows_chat and desk.panels.sidebar.content.list.model().rowCount():
+            mark(awaited.pop())
+
+    def painted():
+        while awaited or navigator.session is None:
+            yield 5
 
     def visit(chat_id):
         start = time.monotonic()
+        awaited.append("visit")
         navigator.open_chat(chat_id)
-        yield from painted(chat_id)
-        took = time.monotonic() - start
-        while navigator.session is None:
-            yield 1
-        return took
+        yield from painted()
+        return marks["visit"] - start
 
+    watch_frames(window, on_frame)
     yield from painted()
-    mark("chat")
+    yield SETTLE_MS  # So that the memory includes the preview, the watcher and the index's check of the files.
     weigh("memory")
     if chats:
         long, short, *others = chats
-        yield SETTLE_MS
         for chat_id in others:
             yield from visit(chat_id)
         weigh("memory later")

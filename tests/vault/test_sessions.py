@@ -256,4 +256,4 @@ def test_chats_that_are_no_longer_in_hand_leave_memory_without_a_collection(serv
         alive = [each for each in gc.get_objects() if type(each) is Session and each.id.startswith("held-")]
     finally:
         gc.enable()
-    assert 0 < len(alive) < 60
+    assert 0 < len(alive) < 30

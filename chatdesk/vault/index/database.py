@@ -119,6 +119,10 @@ class Link:
             self.generation = self.database.generation
         return self._connection
 
+    def release_memory(self) -> None:
+        if self._connection:
+            self._connection.release_memory()
+
     def close(self) -> None:
         if self._connection:
             with contextlib.suppress(apsw.Error):

@@ -133,7 +133,9 @@ class Indexer:
         except (apsw.Error, OSError, msgspec.DecodeError) as error:
             self._recover_from(error)
             return []
-        self._failures = self._failures if work.has_text_to_index else 0
+        if not work.has_text_to_index:
+            self._failures = 0
+            self._link.release_memory()
         return findings
 
     def _recover_from(self, error: Exception) -> None:
@@ -160,8 +162,9 @@ class Indexer:
         announced, written = self._work.announced, {change.name for change in self._changes}
         news = {}
         for finding in findings:
-            if finding.name not in written and announced.get(finding.name) != finding.signature:
-                announced[finding.name], news[finding.session_id] = finding.signature, finding.card
+            if finding.name not in written and not announced.has(finding.name, finding.signature):
+                announced.note(finding.name, finding.signature)
+                news[finding.session_id] = finding.card
         if news:
             cards = tuple(card for card in news.values() if card)
             self._notify(SessionsChanged(cards, tuple(key for key, card in news.items() if not card), external=True))

@@ -13,6 +13,22 @@ _MTIME_STEP_NS = 2 * 10**9  # The coarsest file times, which are FAT's.
 _Steps = Generator[Finding | None, None, None]
 
 
+class Announced:
+    """The signature that listeners last heard of, for each session. Kept as hashes, since every chat has one."""
+
+    def __init__(self) -> None:
+        self._signatures: dict[int, int] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return hash(name) in self._signatures
+
+    def has(self, name: str, signature: str) -> bool:
+        return self._signatures.get(hash(name)) == hash(signature)
+
+    def note(self, name: str, signature: str) -> None:
+        self._signatures[hash(name)] = hash(signature)
+
+
 class Work:
     """In order: sessions that were just written, then every row of the sidebar, then the remaining text."""
 
@@ -24,7 +40,7 @@ class Work:
         self._backlog_done = 0
         self._begun_ns = time.time_ns() - _MTIME_STEP_NS
         self._forgetting: bool | None = None  # None when there are no words to forget, else whether it has begun.
-        self.announced: dict[str, str] = {}  # The signature that listeners last heard of, by folder name.
+        self.announced = Announced()
 
     @property
     def has_urgent(self) -> bool:
@@ -49,12 +65,12 @@ class Work:
     def take(self, changes: Sequence[Change]) -> None:
         with self._rows.db:
             for change in changes:
-                self.announced[change.name] = change.after
+                self.announced.note(change.name, change.after)
                 underway = change.name in self._urgent or change.name in self._backlog
                 if change.bulk and change.name not in self._urgent:
                     self._backlog[change.name] = None
                 elif underway or not self._reconciler.apply(change):
-                    self.announced.pop(change.name)  # Rereading may find more, such as missing files.
+                    self.announced.note(change.name, "")  # Rereading may find more, such as missing files.
                     self.refresh([change.name])
 
     def refresh(self, names: Iterable[str]) -> None:
@@ -119,8 +135,9 @@ class Work:
             listed, whole = known.get(name, ("", False))
             signature, changed = reconciler.look(name, may_have_archive=name in archived)
             # A script may have written and indexed it after the window listed its chats, and before the watch began.
-            told = self.announced.setdefault(name, listed if changed < self._begun_ns else "")
-            if told != signature or signature != listed or not whole:
+            if name not in self.announced:
+                self.announced.note(name, listed if changed < self._begun_ns else "")
+            if not self.announced.has(name, signature) or signature != listed or not whole:
                 stale.append((changed, name))
             yield None
         # Rows newest first, as the sidebar shows them. Text oldest first, since search takes high numbers for recent.
