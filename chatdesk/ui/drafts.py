@@ -1,4 +1,4 @@
-"""What has been typed or attached in each chat and not sent. It is kept sealed, on this computer only."""
+"""What has been typed, attached or reworded in each chat and not sent. It is kept sealed, on this computer only."""
 
 from __future__ import annotations
 
@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from chatdesk.vault.service import VaultService
     from chatdesk.vault.store import Store
 
-_DRAFT = "draft"
+_DRAFT, _EDITS = "draft", "edits"
 _SAVE_MS = 400  # The most typing that a crash can cost.
 _RETRY_MS = 2000
+
+Edits = dict[str, str]  # The new wording of earlier messages, by their ids.
 
 
 class Draft(Value, frozen=True):
@@ -43,6 +45,7 @@ class Drafts(QObject):
         self._vault, self._bridge = vault, bridge
         self.error: BaseException | None = None
         self._known: dict[str, Draft] = {}
+        self._edits: dict[str, Edits] = {}
         self._marked: set[str] = set()
         self._unsaved: set[str] = set()
         self._asked_for: set[str] = set()
@@ -64,16 +67,26 @@ class Drafts(QObject):
         if chat_id not in self._asked_for:
             self._asked_for.add(chat_id)
             self._loading.add(chat_id)
-            stored = self._vault.submit(lambda store: store.local.get(_DRAFT, Draft, Draft(), session=chat_id))
-            self._bridge.watch(stored, partial(self._on_loaded, chat_id), lambda _: self._on_loaded(chat_id, Draft()))
+            stored, on_loaded = self._vault.submit(partial(_load, chat_id)), partial(self._on_loaded, chat_id)
+            self._bridge.watch(stored, on_loaded, lambda _: on_loaded((Draft(), {})))
 
     def set(self, chat_id: str, draft: Draft) -> None:
         if draft != self.get(chat_id):
-            self.load(chat_id)
-            self._unsaved.add(chat_id)
-            if not self._timer.isActive():
-                self._timer.start(_SAVE_MS)
+            self._save_soon(chat_id)
             self._show(chat_id, draft)
+
+    def edits(self, chat_id: str) -> Edits:
+        return dict(self._edits.get(chat_id, {}))
+
+    def set_edit(self, chat_id: str, message_id: str, text: str | None) -> None:
+        """None ends the edit."""
+        edits = self._edits.setdefault(chat_id, {})
+        if text != edits.get(message_id):
+            if text is None:
+                del edits[message_id]
+            else:
+                edits[message_id] = text
+            self._save_soon(chat_id)
 
     def add(self, chat_id: str, more: Draft, *, before: bool = False) -> None:
         draft = self.get(chat_id)
@@ -82,6 +95,7 @@ class Drafts(QObject):
     def forget(self, chat_id: str) -> None:
         """For a chat that is gone for good. The vault has removed its draft."""
         self._unsaved.discard(chat_id)
+        self._edits.pop(chat_id, None)
         if self.has(chat_id) or chat_id in self._known:
             self._show(chat_id, Draft())
 
@@ -89,8 +103,14 @@ class Drafts(QObject):
         self._timer.stop()
         for chat_id in self._unsaved - self._loading:
             self._unsaved.remove(chat_id)
-            saved = self._vault.submit(partial(_save, chat_id, self.get(chat_id)))
+            saved = self._vault.submit(partial(_save, chat_id, self.get(chat_id), self.edits(chat_id)))
             self._bridge.watch(saved, self._on_saved, partial(self._on_not_saved, chat_id))
+
+    def _save_soon(self, chat_id: str) -> None:
+        self.load(chat_id)
+        self._unsaved.add(chat_id)
+        if not self._timer.isActive():
+            self._timer.start(_SAVE_MS)
 
     def _on_marks(self, chat_ids: Iterable[str]) -> None:
         for chat_id in chat_ids:
@@ -98,9 +118,11 @@ class Drafts(QObject):
                 self._marked.add(chat_id)
                 self.marks_changed.emit(chat_id)
 
-    def _on_loaded(self, chat_id: str, stored: Draft) -> None:
+    def _on_loaded(self, chat_id: str, stored: tuple[Draft, Edits]) -> None:
+        draft, edits = stored
         self._loading.discard(chat_id)
-        self._show(chat_id, stored.followed_by(self.get(chat_id)))
+        self._edits[chat_id] = edits | self.edits(chat_id)
+        self._show(chat_id, draft.followed_by(self.get(chat_id)))
         if chat_id in self._unsaved:
             self._timer.start(_SAVE_MS)
 
@@ -126,5 +148,10 @@ class Drafts(QObject):
         self.changed.emit(chat_id)
 
 
-def _save(chat_id: str, draft: Draft, store: Store) -> None:
+def _load(chat_id: str, store: Store) -> tuple[Draft, Edits]:
+    return store.local.get(_DRAFT, Draft, Draft(), session=chat_id), store.local.get(_EDITS, Edits, {}, session=chat_id)
+
+
+def _save(chat_id: str, draft: Draft, edits: Edits, store: Store) -> None:
     store.local.put(_DRAFT, draft or None, session=chat_id)
+    store.local.put(_EDITS, edits or None, session=chat_id)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
@@ -34,6 +35,7 @@ class Branches(QObject):
         view.continue_requested.connect(self.continue_reply)
         view.branch_chosen.connect(self.switch)
         view.divergence_dismissed.connect(self._dismiss_divergence)
+        self._navigator.changed.connect(self._reopen_edits)
         self._workspace.actions.add(
             Action(
                 "chat.retry",
@@ -107,8 +109,6 @@ class Branches(QObject):
         )
 
     def edit(self, message_id: str) -> None:
-        from chatdesk.ui.transcript.prompt_editor import PromptEditor
-
         workspace, editors, message = self._workspace, self._view.editors, self._view.conversation.message(message_id)
         if message is None or not self._can_ask():
             return
@@ -117,10 +117,7 @@ class Branches(QObject):
         elif len(message.text) > _LONGEST_EDITED:
             workspace.notices.toast(self.tr("This message is too long to edit here. Copy it into a new message."))
         else:
-            new = PromptEditor(workspace.theme, workspace.settings, message.text, bool(message.attachments))
-            new.submitted.connect(lambda text: self._send_edit(message, text, new))
-            new.cancelled.connect(lambda: self._end_edit(new))
-            editors.open(message_id, new)
+            editors.reveal(message_id, self._open_editor(message, message.text))
 
     def retry(self, message_id: str | None, model: ModelRef | None = None) -> None:
         self._ask(lambda chat_id: self._workspace.turns.retry(chat_id, message_id, model), model=model)
@@ -177,19 +174,51 @@ class Branches(QObject):
 
         workspace.check_send(Outgoing(session, text, files, model), send)
 
-    def _send_edit(self, message: Message, text: str, editor: PromptEditor) -> None:
+    def _open_editor(self, message: Message, text: str) -> PromptEditor:
+        from chatdesk.ui.transcript.prompt_editor import PromptEditor
+
+        workspace = self._workspace
+        editor = PromptEditor(workspace.theme, workspace.settings, text, bool(message.attachments))
+        keep = partial(workspace.drafts.set_edit, self._view.conversation.id, message.id)
+
+        def end() -> None:
+            keep(None)
+            self._navigator.compose()
+            self._view.editors.close(editor)
+
+        editor.box.textChanged.connect(lambda: keep(editor.box.text()))
+        editor.submitted.connect(lambda reworded: self._send_edit(message, reworded, end))
+        editor.cancelled.connect(end)
+        self._view.editors.open(message.id, editor)
+        return editor
+
+    def _reopen_edits(self) -> None:
+        """Those that a lock, a quit or a crash interrupted. An erased message takes its edit with it."""
+        session = self._navigator.session
+        if session is None or self._view.conversation.id != session.id:
+            return
+        for message_id, text in self._workspace.drafts.edits(session.id).items():
+            message = session.tree.by_id.get(message_id)
+            if message and message.erased:
+                self._drop_edit(session.id, message_id)
+            elif message and not self._view.editors.editor_for(message_id):
+                self._open_editor(message, text)
+
+    def _drop_edit(self, chat_id: str, message_id: str) -> None:
+        if editor := self._view.editors.editor_for(message_id):
+            self._view.editors.close(editor)
+        self._workspace.drafts.set_edit(chat_id, message_id, None)
+        self._workspace.drafts.flush()
+
+    def _send_edit(self, message: Message, text: str, on_saved: Callable[[], object]) -> None:
         """The editor stays, with its words, until they are on disk."""
         files = message.attachments
         self._ask(
             lambda chat_id: self._workspace.turns.edit(chat_id, message.id, text, files),
             text,
             files,
-            on_saved=lambda: self._end_edit(editor),
+            on_saved=on_saved,
         )
-
-    def _end_edit(self, editor: PromptEditor) -> None:
-        self._navigator.compose()
-        self._view.editors.close(editor)
 
     def _choose_model(self, target: MessageTarget) -> None:
         from chatdesk.ui.models.choosing import directory_of
@@ -228,8 +257,7 @@ class Branches(QObject):
 
     def _erase(self, target: MessageTarget) -> None:
         workspace = self._workspace
-        if editor := self._view.editors.editor_for(target.message.id):
-            self._view.editors.close(editor)
+        self._drop_edit(target.session.id, target.message.id)
         erasing = workspace.vault.submit(lambda store: store.sessions.erase(target.session.id, [target.message.id]))
         workspace.bridge.watch(erasing, lambda _: workspace.notices.toast(self.tr("Message erased")), owner=self)
 

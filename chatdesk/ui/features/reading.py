@@ -9,7 +9,7 @@ from chatdesk.session.card import Card
 from chatdesk.session.events import ASSISTANT, Message
 from chatdesk.session.session import Session
 from chatdesk.ui.kit.dialogs import choose_save_path
-from chatdesk.ui.registries import Action, ChatAction, QuitWarning
+from chatdesk.ui.registries import Action, ChatAction
 from chatdesk.ui.transcript.message_menu import copy_text
 from chatdesk.ui.transcript.text.colouring import extension_for
 from chatdesk.ui.workspace import Workspace
@@ -80,13 +80,9 @@ class Reading(QObject):
         self._workspace.chat_actions.add(
             ChatAction("chat.copy_markdown", self.tr("Copy as Markdown"), self._copy_chat, icon="copy", order=310)
         )
-        self._workspace.quit_warnings.add(QuitWarning("unsent edit", self._unsent_edit))
 
     def _has_messages(self) -> bool:
         return not self._view.is_empty
-
-    def _unsent_edit(self) -> str:
-        return self.tr("A message that you are editing has not been sent.") if self._view.editors.any_open else ""
 
     def _last_reply(self) -> Message | None:
         path = reversed(self._view.conversation.path)

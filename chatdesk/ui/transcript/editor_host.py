@@ -30,7 +30,6 @@ class EditorHost(QObject):
         editor.show()
         self.make_room()
         self._canvas.lay_out()
-        self.reveal(message_id, editor)
 
     def reveal(self, message_id: str, editor: QWidget) -> None:
         if not self._canvas.rect().contains(editor.geometry()):

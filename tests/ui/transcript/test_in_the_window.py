@@ -58,6 +58,37 @@ def test_an_unsent_edit_waits_in_its_chat_until_escape(desk, reader):
     assert reader.said() == ["You: First", "Assistant: You said: First"]
 
 
+def stored_edits(desk, chat):
+    return desk.vault.call(lambda store: store.local.get("edits", dict, {}, session=chat))
+
+
+def test_an_unsent_edit_is_saved_as_it_is_typed_and_waits_after_a_relaunch(desk):
+    chat = desk.send("First")
+    desk.press("Up")
+    desk.type(" draft")
+    desk.wait(lambda: stored_edits(desk, chat) == {ids(desk)[0]: "First draft"})
+    desk.relaunch()
+    editor = desk.transcript.findChild(PromptEditor)
+    assert editor.isVisible()
+    assert desk.focused() is desk.editor
+    editor.setFocus()
+    desk.press("Return")
+    wait_for(desk, "First draft", "You said: First draft")
+    desk.relaunch()
+    assert not desk.transcript.editors.any_open
+
+
+def test_an_unsent_edit_goes_when_its_message_is_erased(desk):
+    chat = desk.send("A secret")
+    desk.press("Up")
+    desk.type(" reworded")
+    desk.wait(lambda: stored_edits(desk, chat))
+    secret = ids(desk)[0]
+    desk.vault.call(lambda store: store.sessions.erase(chat, [secret]))
+    desk.wait(lambda: not stored_edits(desk, chat))
+    assert not desk.transcript.editors.any_open
+
+
 def test_retrying_keeps_the_first_reply(desk, reader):
     desk.send("Hello")
     first = ids(desk)[1]
