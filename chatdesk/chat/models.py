@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 THIS_COMPUTER = Connection(EMBEDDED, "This computer", EMBEDDED)
 _OLLAMA_CLOUD = (":cloud", "-cloud")  # A local Ollama passes models with these endings on to its hosted service.
+# Any other program that chats are imported from can run local models, and its files do not always tell.
+_NOT_FROM_THIS_COMPUTER = ("", "ChatGPT", "Claude")
 
 
 class Models:
@@ -108,6 +110,8 @@ class Models:
         """Whether this would first send a local chat's history to a hosted model (see `fields.HOSTED_CONSENT`)."""
         if self.is_local(ref) or not self.connection(ref) or session.get(fields.HOSTED_CONSENT.of(ref.connection)):
             return False
+        if session.get(fields.ORIGIN) not in _NOT_FROM_THIS_COMPUTER:
+            return True
         answerers = {(message.connection, message.model) for message in session.tree.by_id.values()}
         used = [ModelRef(connection, name) for connection, name in answerers if connection]
         if session.messages and (own := session.get(fields.MODEL)):

@@ -1,4 +1,5 @@
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +7,7 @@ from chatdesk.chat.models import Models
 from chatdesk.chat.models_connections import draft_connection
 from chatdesk.chat.models_settings import preset_named
 from chatdesk.errors import InvalidInputError, NotFoundError
+from chatdesk.exchange.importing import import_chats
 from chatdesk.providers import addresses
 from chatdesk.providers.base import Image, Remark, Request, Turn
 from chatdesk.providers.embedded.catalogue import TINY_NAME, Offer
@@ -175,6 +177,16 @@ def test_a_preset_of_the_same_name_is_replaced(service):
         preset_named(service.library, "Wild", "", Sampling(temperature=9), None)
 
 
-def test_an_imported_chat_names_no_connection_and_needs_no_consent(models, service, scripted_server):
+def test_a_scripted_chat_names_no_connection_and_needs_no_consent(models, service, scripted_server):
     add_turns(service, "old", "Question", "Answer")
     assert not models.needs_consent(load(service, "old"), scripted_server.install(service, hosted=True))
+
+
+@pytest.mark.parametrize(("sample", "asked"), [("lmstudio", True), ("jan", True), ("claude/export.zip", False)])
+def test_a_chat_imported_from_a_local_program_needs_consent(engine, scripted_server, sample, asked):
+    chat = import_chats(engine.service, [Path(__file__).parents[1] / "data" / "imports" / sample]).added[0]
+    hosted = scripted_server.install(engine.service, hosted=True)
+    assert not engine.models.needs_consent(engine.load(chat), engine.model)
+    assert bool(engine.say("More", chat=chat).error) == asked == (not scripted_server.chats)
+    engine.change(fields.HOSTED_CONSENT.of(hosted.connection).to(True), chat=chat)
+    assert engine.say("Again", chat=chat).reply
