@@ -17,11 +17,13 @@ from chatdesk.session.ids import new_id
 from chatdesk.session.registers import Edit, Field
 from chatdesk.session.session import Session
 from chatdesk.session.text import mend
+from chatdesk.session.values import ModelRef
 
 if TYPE_CHECKING:
     from chatdesk.vault.store import Store
 
 AUTOMATIC = Field("setting/compress_automatically", bool, True)  # In the library.
+SUMMARISER: Field[ModelRef | None] = Field("setting/summariser", ModelRef, None)  # In place of each chat's own model.
 DEFAULT_KEEP = 6
 
 

@@ -13,8 +13,10 @@ from chatdesk.chat.models_vault import on_store
 from chatdesk.chat.starting import model_for
 from chatdesk.chat.summariser import Summariser
 from chatdesk.providers.errors import NoModelError
+from chatdesk.session import fields
 from chatdesk.session.events import Summary
 from chatdesk.session.progress import Progress
+from chatdesk.session.session import Session
 from chatdesk.session.values import ModelRef
 
 if TYPE_CHECKING:
@@ -28,21 +30,31 @@ class Compressor:
     def __init__(self, service: VaultService, models: Models) -> None:
         self._service, self._models = service, models
 
+    def usual_writer(self, session: Session, own: ModelRef | None) -> ModelRef | None:
+        """The summariser that the user chose, unless it is gone or would take a local chat away unasked."""
+        models, chosen = self._models, self._service.library.get(compression.SUMMARISER)
+        if chosen is None or models.why_gone(chosen):
+            return own
+        if models.is_local(chosen) or session.get(fields.HOSTED_CONSENT.of(chosen.connection)):
+            return chosen
+        return own if models.needs_consent(session, chosen) or (own and models.is_local(own)) else chosen
+
     async def by_model(
         self,
         plan: Plan,
         on_progress: Callable[[Progress], object],
         ref: ModelRef | None = None,
         budget: Budget | None = None,
+        own: ModelRef | None = None,
     ) -> Summary:
-        """With the chat's own model unless `ref` is another. The tiny model invents things, so it gives an extract."""
-        own = model_for(plan.session, self._service.library)
-        ref = ref or own
+        """`budget` is that of `own`, the model that reads the summary. The tiny one invents, so it gives an extract."""
+        own = own or model_for(plan.session, self._service.library)
+        ref = ref or self.usual_writer(plan.session, own)
         if ref is None:
             raise NoModelError("No model is set up to summarise. Use an extract, or write the summary yourself.")
         if self._models.is_tiny(ref):
             return await self.by_extract(plan, budget)
-        writer = budget or Budget((await self._models.describe(ref)).context_tokens)
+        writer = budget if budget and ref == own else Budget((await self._models.describe(ref)).context_tokens)
         reader = budget or self._budget_of(plan)
         summariser = Summariser(self._models, ref, writer.assumed_window, reader.summary)
         return await self._record(plan, await summariser.summarise(plan, on_progress))

@@ -138,5 +138,5 @@ class Fitter:
 
     async def _compress(self, plan: Plan, budget: Budget) -> None:
         self._on_progress(Progress(0, 0))
-        await Compressor(self._service, self._models).by_model(plan, self._on_progress, self._ref, budget)
+        await Compressor(self._service, self._models).by_model(plan, self._on_progress, budget=budget, own=self._ref)
         self._session = await on_store(self._service, lambda store: store.sessions.load(plan.session.id))

@@ -260,3 +260,20 @@ def test_a_file_or_a_pin_that_cannot_fit_is_named(engine, scripted_server):
     assert re.match("The pinned message “Keep this.*Unpin it", str(engine.say("Hello").error))
     engine.service.call(lambda store: store.sessions.erase("chat", [pinned.id]))
     assert engine.load().get(fields.FAILURE) is None
+
+
+@pytest.mark.parametrize(
+    ("hosted", "agreed", "writer"), [(False, False, "writer"), (True, False, "scripted"), (True, True, "writer")]
+)
+def test_automatic_compression_uses_the_chosen_summariser_where_it_may(engine, scripted_server, hosted, agreed, writer):
+    connection = scripted_server.install(engine.service, default=False, hosted=hosted).connection
+    scripted_server.models.append("writer")
+    scripted_server.context_tokens = 1024
+    engine.configure(compression.SUMMARISER.to(ModelRef(connection, "writer")))
+    take_notes(scripted_server)
+    fill(engine, 40)
+    engine.change(fields.HOSTED_CONSENT.of(connection).to(agreed))
+    assert engine.say("Next").reply
+    assert {body["model"] for body in scripted_server.chats if is_summary_request(body)} == {writer}
+    assert scripted_server.chats[-1]["model"] == "scripted"
+    assert "NOTES1" in render(scripted_server.chats[-1]["messages"])

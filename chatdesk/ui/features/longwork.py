@@ -6,13 +6,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from chatdesk.chat.live import TurnEnded
 from chatdesk.session import fields
 from chatdesk.ui import registries as entries
-from chatdesk.ui.kit.labels import Label
-from chatdesk.ui.kit.layout import column
 from chatdesk.ui.longwork.meter import ContextMeter
 from chatdesk.ui.longwork.watch import ContextWatch
 from chatdesk.ui.registries import MessageTarget
@@ -201,17 +199,10 @@ class _LongWork(QObject):
         return tab
 
     def _settings(self) -> QWidget:
-        from chatdesk.chat.compression import AUTOMATIC
+        from chatdesk.ui.longwork.settings_section import CompressionSection
+        from chatdesk.ui.models.choosing import directory_of
 
-        vault, section = self._workspace.vault, QWidget()
-        automatic = QCheckBox(self.tr("Compress automatically when the model's window is nearly full"))
-        automatic.setChecked(vault.library.get(AUTOMATIC))
-        automatic.toggled.connect(
-            lambda on: self._workspace.bridge.watch(vault.submit(lambda store: store.library.set(AUTOMATIC.to(on))))
-        )
-        about = self.tr("The chat's own model writes the summary. No message is lost, and you can undo it.")
-        column(automatic, Label(about, "caption", wrap=True), spacing=2, on=section)
-        return section
+        return CompressionSection(directory_of(self._workspace))
 
 
 def _is_pinned(target: MessageTarget) -> bool:
