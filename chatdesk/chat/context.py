@@ -93,12 +93,26 @@ class Context:
         return [piece for piece in self.pieces if piece.kind is kind]
 
 
+class MessagePieces:
+    """Remembers each message's piece, for whoever builds one chat's context again and again."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[Message, bool, Piece]] = {}
+
+    def of(self, message: Message, audience: Audience) -> Piece:
+        known = self._known.get(message.id)
+        if known is None or known[0] is not message or known[1] != audience.sees_images:
+            known = self._known[message.id] = message, audience.sees_images, _message_piece(message, audience)
+        return known[2]
+
+
 def build_context(
     session: Session,
     library: Library,
     audience: Audience,
     path: Sequence[Message] | None = None,
     unfinished: str = "",
+    pieces: MessagePieces | None = None,
 ) -> Context:
     """The context for a reply to the end of `path`, or, without one, all that the chat's next prompt will follow.
 
@@ -116,7 +130,8 @@ def build_context(
         fixed.append(_piece(Kind.SUMMARY, wording.of_summary(summary), summary.id))
     fixed += [_piece(Kind.PIN, wording.of_pin(m), m.id, _name(m)) for m in path[:archived] if m.id in pinned]
 
-    live = [_message_piece(message, audience) for message in path[archived:] if message.id not in omitted]
+    piece_of = pieces.of if pieces else _message_piece
+    live = [piece_of(message, audience) for message in path[archived:] if message.id not in omitted]
     live = [piece for piece in live if piece.text or piece.images]
     withheld: list[Memory] = []
     if live and live[-1].id == path[-1].id and live[-1].role == USER:

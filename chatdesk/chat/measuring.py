@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from chatdesk.chat.budget import Budget
-from chatdesk.chat.context import Audience, Context, Kind, build_context
+from chatdesk.chat.context import Audience, Context, Kind, MessagePieces, build_context
 from chatdesk.chat.models_vault import on_store
 from chatdesk.errors import ChatdeskError
 from chatdesk.providers.base import Image, ModelInfo, Request, Turn
@@ -97,10 +97,11 @@ async def measure(
     path: Sequence[Message] | None,
     unfinished: str = "",
     load: bool = True,
+    pieces: MessagePieces | None = None,
 ) -> Measured:
     """With `load=False`, an embedded model is not started just to count."""
     library = service.library
-    context = build_context(session, library, audience, path, unfinished)
+    context = build_context(session, library, audience, path, unfinished, pieces)
     reckoned = reckon(session, library, context, audience, ref)
     far_beyond = reckoned.tokens > 8 * audience.budget.assumed_window
     if far_beyond or not context.turns or any(piece.images for piece in context.pieces):

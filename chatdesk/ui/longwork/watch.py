@@ -20,6 +20,7 @@ from chatdesk.ui.kit.bridge import Bridge
 from chatdesk.ui.navigator import Navigator
 
 if TYPE_CHECKING:
+    from chatdesk.chat.context import MessagePieces
     from chatdesk.chat.measuring import Measured
     from chatdesk.chat.models import Models
     from chatdesk.vault.service import VaultService
@@ -64,6 +65,7 @@ class ContextWatch(QObject):
         self._navigator, self._drafts = navigator, drafts
         self.reading: Reading | None = None
         self._may_ask = False
+        self._pieces: MessagePieces | None = None
         self._described: set[ModelRef] = set()
         self._pending: Future[Reading] | None = None
         self._timer = QTimer(self, singleShot=True)
@@ -88,7 +90,7 @@ class ContextWatch(QObject):
 
     def _forget(self) -> None:
         self.stop()
-        self.reading, self._may_ask = None, False
+        self.reading, self._may_ask, self._pieces = None, False, None
         self.changed.emit()
         self.refresh()
 
@@ -98,10 +100,13 @@ class ContextWatch(QObject):
             self._timer.start(_AFTER_TYPING_MS)
 
     def _read(self) -> None:
+        from chatdesk.chat.context import MessagePieces  # Late: the window paints first.
+
         self.stop()
         if session := self._navigator.session:
+            self._pieces = self._pieces or MessagePieces()
             draft = self._drafts.get(session.id)
-            work = partial(_estimate, self._models, self._vault.library, session, draft)
+            work = partial(_estimate, self._models, self._vault.library, session, draft, self._pieces)
             self._follow(self._bridge.run(work), partial(self._on_estimate, draft))
 
     def _follow(self, pending: Future[Reading], on_done: Callable[[Reading], object]) -> None:
@@ -131,17 +136,19 @@ class ContextWatch(QObject):
             self._described.add(ref)
         audience = measuring.known_audience(self._models, ref, session)
         path = measuring.path_with_draft(session, draft.text, draft.attachments)
-        measured = await measuring.measure(self._vault, self._models, ref, session, audience, path, load=False)
+        measured = await measuring.measure(
+            self._vault, self._models, ref, session, audience, path, load=False, pieces=self._pieces
+        )
         return Reading(session, ref, measured, estimate.has_draft, estimate.recalled, estimate.withheld)
 
 
-def _estimate(models: Models, library: Library, session: Session, draft: Draft) -> Reading:
-    from chatdesk.chat import context, measuring  # Late: the window paints first.
+def _estimate(models: Models, library: Library, session: Session, draft: Draft, pieces: MessagePieces) -> Reading:
+    from chatdesk.chat import context, measuring
 
     ref = model_for(session, library)
     audience = measuring.known_audience(models, ref, session)
     path = measuring.path_with_draft(session, draft.text, draft.attachments)
-    built = context.build_context(session, library, audience, path)
+    built = context.build_context(session, library, audience, path, pieces=pieces)
     prompt = (
         draft.text if draft else next((said.text for said in reversed(session.messages) if said.role == "user"), "")
     )

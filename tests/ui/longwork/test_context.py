@@ -6,10 +6,12 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QCheckBox, QSpinBox
 
-from chatdesk.chat import compression
+from chatdesk.chat import compression, context
 from chatdesk.session.library import DEFAULT_MODEL, Memory
 from chatdesk.ui.longwork.context_tab import ContextTab
 from chatdesk.ui.longwork.meter import ContextMeter
+from chatdesk.ui.longwork.settings_section import CompressionSection
+from chatdesk.ui.longwork.watch import ContextWatch
 from chatdesk.ui.registries import MessageTarget
 from tests.support.scripted_server import Reply, render
 from tests.support.vaults import add_turns
@@ -181,3 +183,23 @@ def test_automatic_compression_is_switched_off_in_settings(desk):
     (box,) = [box for box in desk.dialog().findChildren(QCheckBox) if box.text().startswith("Compress")]
     box.click()
     desk.wait(lambda: not desk.vault.library.get(compression.AUTOMATIC))
+
+
+def test_a_summariser_is_chosen_and_reset_in_settings(desk):
+    desk.workspace.open_settings("general")
+    section = desk.dialog().findChild(CompressionSection)
+    section.model.chosen.emit(desk.prepared)
+    desk.wait(lambda: section.model.label == "scripted")
+    assert desk.vault.library.get(compression.SUMMARISER) == desk.prepared
+    desk.click("Reset", section)
+    desk.wait(lambda: section.model.label == "The chat's own model")
+
+
+def test_typing_does_not_weigh_the_whole_chat_again(chat, monkeypatch):
+    watch = chat.window.findChild(ContextWatch)
+    chat.wait(lambda: watch.reading and watch.reading.session is chat.navigator.session)
+    weighed, estimate = [], context.estimate_tokens
+    monkeypatch.setattr(context, "estimate_tokens", lambda text: weighed.append(text) or estimate(text))
+    chat.navigator.compose("seven")
+    chat.wait(lambda: watch.reading.has_draft)
+    assert set(filter(None, weighed)) == {"seven"}
