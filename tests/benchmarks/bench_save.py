@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -31,10 +32,10 @@ def rewrite(path, messages):
         write_and_flush(file, json.dumps(messages).encode())
 
 
-def main(arguments=None):
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     corpora.add_arguments(parser)
-    options = parser.parse_args(arguments)
+    options = parser.parse_args()
     corpus, text = corpora.build(options.chats, options.folder), corpora.Writer(0).message("assistant")[:1000]
     times = {"bare": [], "short": [], "long": []}
     with tempfile.TemporaryDirectory(dir=corpus.home.parent) as folder:
@@ -60,7 +61,8 @@ def main(arguments=None):
         )
     verdict = "met" if whole >= 25 * long else "MISSED"
     print(f"Rewriting it as JSON: {whole * 1000:.0f} ms, {whole / long:.0f}x slower; at least 25x: {verdict}")
+    return int(max(short, long) > max(2 * bare, bare + 0.001) or whole < 25 * long)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

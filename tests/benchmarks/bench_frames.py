@@ -1,0 +1,127 @@
+"""Frame times of the whole window on the generated vault, with the longest chat open, on a real X server.
+
+A frame is an action and all that the event loop then does, painting included. While a reply streams, an export is
+imported or the index is rebuilt, the action is scrolling the chat. Exits with 1 if a target is missed.
+"""
+
+import argparse
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from chatdesk.exchange.importing import Importer
+from chatdesk.exchange.sealed import Passphrases
+from chatdesk.session import fields
+from chatdesk.ui import app as window_app
+from chatdesk.ui.collector import Collector
+from chatdesk.vault.index.indexer import Freshness
+from tests.benchmarks import corpus
+from tests.benchmarks.bench_finding import FRAME_MS, Bench
+from tests.benchmarks.bench_import import write_export
+from tests.benchmarks.bench_transcript import REPLY_CHARACTERS, reply
+from tests.support.desktop import XServer
+from tests.support.scripted_server import Reply, ScriptedServer
+from tests.support.window import DeskDriver
+
+EXPORT_BYTES, REBUILD_SECONDS = 20 * 10**6, 30
+
+
+def paced(bench, actions, until=lambda: False):
+    times = []
+    for action in actions:
+        if until():
+            break
+        times.append(bench.frame(action))
+        time.sleep(max(0.001, (FRAME_MS - times[-1]) / 1000))
+    return times
+
+
+def scrolling(desk):
+    return itertools.repeat(lambda: desk.transcript.canvas.scroll_by(-72))
+
+
+def resizing(desk):
+    return (lambda step=step: desk.window.resize(1040 + abs(step % 72 - 36) * 10, 800) for step in range(217))
+
+
+def streaming(bench, desk):
+    server = ScriptedServer()
+    try:
+        ref = server.install(desk.vault)
+        server.queue(Reply("".join(map(reply, range(120)))[:REPLY_CHARACTERS], delay=0.001))
+        desk.vault.call(lambda store: store.sessions.commit(corpus.LONG_CHAT, [fields.MODEL.to(ref)]))
+        desk.transcript.scroll_to_end()
+        turn = desk.workspace.turns.send(corpus.LONG_CHAT, "Go on at length.")
+        times = paced(bench, itertools.repeat(int), turn.ended.done)
+        assert len(turn.ended.result().reply.text) == REPLY_CHARACTERS
+        return times + paced(bench, [int] * 30)
+    finally:
+        server.close()
+
+
+def importing(bench, desk, folder):
+    count = write_export(folder / "export.zip", EXPORT_BYTES)
+    with ThreadPoolExecutor(1) as worker:
+        job = worker.submit(Importer(desk.vault, Passphrases()).run, [folder / "export.zip"], lambda _: None)
+        times = paced(bench, scrolling(desk), job.done)
+    assert len(job.result().added) == count
+    return times
+
+
+def opened(bench, home, collector):
+    desk = DeskDriver(bench, home)
+    collector.set_aside()
+    desk.open(corpus.LONG_CHAT)
+    return desk
+
+
+def measure(bench, home, folder):
+    app = QApplication([])
+    QTimer(app, interval=50, timeout=lambda: None).start()  # So that waiting for events always ends.
+    sys.setswitchinterval(window_app._SWITCH_SECONDS)
+    collector = Collector(app)
+    desk = opened(bench, home, collector)
+    try:
+        desk.vault.query(lambda _: None, Freshness.TEXT).result()
+        paced(bench, [int] * 60)
+        bench.report_frames("Scrolling", paced(bench, itertools.islice(scrolling(desk), 500)))
+        bench.report_frames("Resizing", paced(bench, resizing(desk)))
+        bench.report_frames("Streaming 20,000 tokens", streaming(bench, desk))
+        bench.report_frames("Scrolling during an import", importing(bench, desk, folder))
+        desk.quit()
+        shutil.rmtree(home / "cache")
+        desk, deadline = opened(bench, home, collector), time.monotonic() + REBUILD_SECONDS
+        times = paced(bench, scrolling(desk), lambda: time.monotonic() > deadline)
+        bench.report_frames(f"Scrolling during {REBUILD_SECONDS} s of re-indexing", times)
+    finally:
+        desk.dispose()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    corpus.add_arguments(parser)
+    parser.add_argument("--cpu", action="store_true", help="count the GUI thread's processor time, not the clock")
+    parser.add_argument("--home", type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.home:
+        bench = Bench(options.cpu)
+        measure(bench, options.home, options.home.parent)
+        return int(bench.missed)
+    generated = corpus.build(options.chats, options.folder)
+    with tempfile.TemporaryDirectory() as folder, XServer() as display:
+        # In a process of its own, since Qt exits when its display goes.
+        command = [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--home", generated.copy_to(folder).home]
+        return subprocess.run(command, env=os.environ | display.env | {"CHATDESK_LOCAL_SERVERS": ""}).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())
