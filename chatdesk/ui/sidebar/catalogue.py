@@ -17,7 +17,8 @@ from chatdesk.vault.notices import LibraryChanged, Notice, SessionsChanged
 if TYPE_CHECKING:
     from chatdesk.vault.service import VaultService
 
-_CALM_SECONDS = 0.15  # During an import or a rebuild, the list is arranged again at most this often.
+# The least time between two arrangements of the list. It grows while changes keep coming, as during an import.
+_CALM_SECONDS, _LONGEST_CALM_SECONDS = 0.15, 1.0
 
 
 class Expectation(Struct, frozen=True, eq=False):
@@ -39,7 +40,7 @@ class Catalogue(QObject):
         self._stored: dict[str, Card] = {}
         self._gone_while_loading: set[str] = set()
         self._expectations: list[Expectation] = []
-        self._announced_at = 0.0
+        self._announced_at, self._calm = 0.0, _CALM_SECONDS
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._announce)
         bridge.watch(vault.query(lambda index: {card.id: card for card in index.cards()}), self._load, owner=self)
@@ -96,7 +97,9 @@ class Catalogue(QObject):
 
     def _announce_soon(self) -> None:
         if not self._timer.isActive():
-            self._timer.start(round(1000 * max(0, self._announced_at + _CALM_SECONDS - time.monotonic())))
+            since = time.monotonic() - self._announced_at
+            self._calm = min(1.5 * self._calm, _LONGEST_CALM_SECONDS) if since < _CALM_SECONDS else _CALM_SECONDS
+            self._timer.start(round(1000 * max(0, self._calm - since)))
 
     def _announce(self) -> None:
         self._timer.stop()

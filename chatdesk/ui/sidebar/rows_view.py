@@ -6,7 +6,17 @@ from collections.abc import Sequence
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from PySide6.QtCore import QAbstractListModel, QEvent, QModelIndex, QPersistentModelIndex, QPoint, QRect, Qt
-from PySide6.QtGui import QFocusEvent, QFont, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import (
+    QFocusEvent,
+    QFont,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QShowEvent,
+)
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -19,6 +29,7 @@ from PySide6.QtWidgets import (
 
 from chatdesk.ui.kit.labels import plain_tooltip
 from chatdesk.ui.kit.theme import Theme
+from chatdesk.ui.sidebar.still import Still
 
 R = TypeVar("R")
 Index: TypeAlias = QModelIndex | QPersistentModelIndex
@@ -151,6 +162,7 @@ class RowsView(QTableView, Generic[R]):
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
+        self._still = Still(self.viewport())
         self._fit_zoom()
         theme.changed.connect(self._fit_zoom)
 
@@ -192,6 +204,14 @@ class RowsView(QTableView, Generic[R]):
         if place != self.hovered:
             self.hovered = place
             self.viewport().update()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._still.follow_window()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not (rest := self._still.paint(event)).region().isEmpty():
+            super().paintEvent(rest)
 
     def keyboardSearch(self, search: str) -> None:
         """Qt's own would ask Python for every row's text."""
