@@ -16,10 +16,10 @@ from chatdesk.session.events import Summary
 from chatdesk.session.progress import Progress
 from chatdesk.session.session import Session
 from chatdesk.session.values import ModelRef
-from chatdesk.ui.kit.dialogs import Dialog
 from chatdesk.ui.kit.labels import Label
 from chatdesk.ui.kit.layout import column, row
 from chatdesk.ui.kit.progress import ProgressBar
+from chatdesk.ui.kit.writing_dialog import WritingDialog
 from chatdesk.ui.longwork.forms import TextBox
 from chatdesk.ui.longwork.sections import number
 from chatdesk.ui.models.button import ModelButton
@@ -27,7 +27,7 @@ from chatdesk.ui.models.directory import ModelDirectory
 from chatdesk.ui.models.questions import ask_consent
 
 
-class CompressDialog(Dialog):
+class CompressDialog(WritingDialog):
     """With a `plan`, the messages are settled. Once it is accepted, `summary` is the one that was recorded."""
 
     def __init__(self, parent: QWidget, directory: ModelDirectory, session: Session, plan: Plan | None = None) -> None:

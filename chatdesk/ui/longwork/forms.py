@@ -14,9 +14,9 @@ from chatdesk.errors import ChatdeskError
 from chatdesk.session.events import Summary
 from chatdesk.session.values import BranchLabel, Brief, Decision
 from chatdesk.ui.kit.bridge import Bridge
-from chatdesk.ui.kit.dialogs import Dialog
 from chatdesk.ui.kit.labels import Label
 from chatdesk.ui.kit.layout import column
+from chatdesk.ui.kit.writing_dialog import WritingDialog
 from chatdesk.ui.navigator import Navigator
 from chatdesk.vault.service import VaultService
 from chatdesk.vault.store import Store
@@ -46,7 +46,7 @@ class TextBox(QPlainTextEdit):
         return super().minimumSizeHint().boundedTo(self.sizeHint())
 
 
-class FormDialog(Dialog):
+class FormDialog(WritingDialog):
     """It closes only once the save has worked, so that a failure costs no text. Ctrl+Enter saves."""
 
     def __init__(self, parent: QWidget, bridge: Bridge, title: str, text: str = "", width: int = 520) -> None:

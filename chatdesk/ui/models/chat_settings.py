@@ -17,14 +17,15 @@ from chatdesk.session.session import Session
 from chatdesk.session.text import mend
 from chatdesk.session.values import ModelRef, Sampling
 from chatdesk.ui.kit.buttons import Button, IconButton
-from chatdesk.ui.kit.dialogs import Dialog, ask_text, confirm
+from chatdesk.ui.kit.dialogs import ask_text, confirm
 from chatdesk.ui.kit.labels import Label, divider, shorten
 from chatdesk.ui.kit.layout import form, row
+from chatdesk.ui.kit.writing_dialog import WritingDialog
 from chatdesk.ui.models.button import ModelButton
 from chatdesk.ui.models.directory import ModelDirectory
 
 
-class ChatSettingsDialog(Dialog):
+class ChatSettingsDialog(WritingDialog):
     """An empty field is not sent, so the model uses its own default."""
 
     def __init__(

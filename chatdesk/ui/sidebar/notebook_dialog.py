@@ -17,9 +17,10 @@ from chatdesk.session.library import Notebook, NotebookFile
 from chatdesk.session.values import ModelRef
 from chatdesk.ui.kit.bridge import Bridge
 from chatdesk.ui.kit.buttons import Button, IconButton
-from chatdesk.ui.kit.dialogs import Dialog, choose_files
+from chatdesk.ui.kit.dialogs import choose_files
 from chatdesk.ui.kit.labels import ElidedLabel, IconLabel, Label
 from chatdesk.ui.kit.layout import column, row
+from chatdesk.ui.kit.writing_dialog import WritingDialog
 from chatdesk.ui.models.button import ModelButton
 from chatdesk.ui.models.directory import ModelDirectory
 from chatdesk.ui.sidebar.notebook_files import FileRows, cost_label
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from chatdesk.vault.service import VaultService
 
 
-class NotebookDialog(Dialog):
+class NotebookDialog(WritingDialog):
     """Nothing is stored until it is saved."""
 
     saved = Signal(object)
