@@ -158,6 +158,13 @@ def decisions_of(session: Session) -> dict[str, Decision]:
     return dict(sorted(made, key=lambda entry: entry[1].at))
 
 
+def decisions_on(session: Session, path: Sequence[Message]) -> dict[str, Decision]:
+    """Those that are not tied to a message of another branch."""
+    decisions = decisions_of(session)
+    elsewhere = session.tree.by_id.keys() - {message.id for message in path} if decisions else ()
+    return {name: decision for name, decision in decisions.items() if decision.message not in elsewhere}
+
+
 def memories_in_scope(session: Session, library: Library) -> list[Memory]:
     places = {("chat", session.id), ("notebook", session.get(fields.NOTEBOOK) or None)}
     return [m for m in library.items(Memory) if m.scope == "everywhere" or (m.scope, m.scope_id) in places]
@@ -172,11 +179,8 @@ def _standing_pieces(session: Session, library: Library, path: Sequence[Message]
                 yield _piece(Kind.FILE, wording.of_file(file.part), file.id, file.part.name)
     yield _piece(Kind.SYSTEM, session.system)
     yield _piece(Kind.BRIEF, wording.of_brief(session.get(fields.BRIEF)))
-    if decisions := decisions_of(session):
-        elsewhere = session.tree.by_id.keys() - {message.id for message in path}
-        for decision_id, decision in decisions.items():
-            if decision.message not in elsewhere:
-                yield _piece(Kind.DECISION, wording.of_decision(decision), decision_id, decision.title)
+    for decision_id, decision in decisions_on(session, path).items():
+        yield _piece(Kind.DECISION, wording.of_decision(decision), decision_id, decision.title)
 
 
 def _message_piece(message: Message, audience: Audience) -> Piece:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.chat.branch_map import branch_map
-from chatdesk.chat.context import decisions_of
+from chatdesk.chat.context import decisions_of, decisions_on
 from chatdesk.chat.statistics import Statistics, memories_of, statistics
 from chatdesk.session import fields
 from chatdesk.session.library import Library, Memory
@@ -74,7 +74,9 @@ class NotesTab(QWidget):
         described = self._described = (session, library)
         brief = session.get(fields.BRIEF)
         self.brief.show_items([brief] if brief != Brief() else [], self._brief_card)
-        self.decisions.show_items(list(decisions_of(session).items())[::-1], self._decision_card)
+        sent = decisions_on(session, session.messages)
+        decisions = [(name, decision, name in sent) for name, decision in decisions_of(session).items()]
+        self.decisions.show_items(decisions[::-1], self._decision_card)
         self.memories.show_items(memories_of(session.id, library)[::-1], self._memory_card)
 
         def show(survey: tuple[list[MapRow], Statistics]) -> None:
@@ -95,13 +97,14 @@ class NotesTab(QWidget):
             excerpt(brief.problem, 200), details, Button(self.tr("Edit…"), self._commands.edit_brief, "link")
         )
 
-    def _decision_card(self, entry: tuple[str, Decision]) -> QWidget:
-        decision_id, decision = entry
+    def _decision_card(self, entry: tuple[str, Decision, bool]) -> QWidget:
+        decision_id, decision, is_sent = entry
         buttons = [Button(self.tr("Edit…"), partial(self._commands.edit_decision, decision_id), "link")]
         if decision.message:
             buttons.append(Button(self.tr("Show"), partial(self._commands.reveal, decision.message), "link"))
         buttons.append(Button(self.tr("Delete"), partial(self._commands.delete_decision, decision_id), "link"))
-        return NoteCard(excerpt(decision.choice), date_text(decision.at), *buttons, title=excerpt(decision.title, 100))
+        note = date_text(decision.at) if is_sent else self.tr("Made on another branch, so not sent on this one")
+        return NoteCard(excerpt(decision.choice), note, *buttons, title=excerpt(decision.title, 100))
 
     def _memory_card(self, memory: Memory) -> QWidget:
         buttons = [Button(self.tr("Edit…"), partial(self._commands.edit_memory, memory), "link")]

@@ -157,3 +157,14 @@ def test_the_map_names_merges_and_jumps_between_branches(desk, scripted_server):
     desk.wait(lambda: "Tokens of scripted" in desk.labels(tab))
     QTest.keyClick(view, Qt.Key.Key_Return)
     desk.wait(lambda: desk.texts()[-1] == "It is stone")
+
+
+def test_a_decision_says_when_a_retry_has_left_it_behind(desk, scripted_server):
+    desk.send("Tram or taxi?")
+    QTest.keyClicks(act_on_reply(desk, "decisions.record").title_box, "By tram")
+    save(desk)
+    tab = notes_tab(desk)
+    assert "another branch" not in " ".join(desk.labels(tab))
+    desk.press("Ctrl+R")
+    desk.wait(lambda: "another branch" in " ".join(desk.labels(tab)))
+    assert "By tram" not in last_request(scripted_server)
