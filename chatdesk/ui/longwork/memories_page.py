@@ -34,7 +34,7 @@ class MemoriesPage(Dialog):
         self.tags.setAccessibleName(self.tr("Filter by tags"))
         self.tag_mode = QComboBox()
         self.tag_mode.setAccessibleName(self.tr("How tags combine"))
-        self.tag_mode.addItems([self.tr("All tags"), self.tr("Any tag")])
+        self.tag_mode.addItems([self.tr("With all of them"), self.tr("With any of them")])
         self.rows = _Rows(theme, self)
         self.table = QTreeView(rootIsDecorated=False, uniformRowHeights=True)
         self.table.setAccessibleName(self.tr("Memories"))
@@ -154,4 +154,4 @@ class _Rows(QAbstractTableModel):
         if memory.scope == memories.NOTEBOOK:
             notebook = self._library.find(Notebook, memory.scope_id)
             return notebook.name if notebook else self.tr("A deleted notebook")
-        return self.tr("One chat") if memory.scope == memories.CHAT else self.tr("Everywhere")
+        return self.tr("One chat") if memory.scope == memories.CHAT else self.tr("Every chat")
