@@ -80,7 +80,11 @@ class Wanderer:
         self.trail = deque(maxlen=25)
 
     def step(self):
+        """A move that finds nothing to act on does not count."""
         self.steps += 1
+        assert any(self._try_a_move() for _ in range(200)), "There is nothing left to click"
+
+    def _try_a_move(self):
         top = self._top()
         if isinstance(top, QFileDialog):
             moves = {self._choose_file: 1}
@@ -99,6 +103,7 @@ class Wanderer:
             self.trail.append(f"{self.steps} {type(top).__name__}{move.__name__}: {done}")
         self._desk.qtbot.wait(self._chance.choice((1, 1, 5, 30)))
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        return done
 
     def _top(self):
         if popup := QApplication.activePopupWidget():
@@ -206,7 +211,7 @@ class Wanderer:
         QTest.keySequence(editor, QKeySequence("Ctrl+End"))
         QTest.keyClicks(editor, f" tram {word} ")
         if self._chance.random() < 0.85:
-            QTest.keyClick(editor, Qt.Key.Key_Return)
+            QTest.keySequence(editor, QKeySequence(self._chance.choice(["Return", "Ctrl+Return"])))  # It is a setting.
         return word
 
     def _type(self, top):
@@ -219,7 +224,8 @@ class Wanderer:
         if self._chance.random() < 0.5:
             QTest.keySequence(box, QKeySequence("Ctrl+A"))
         QTest.keyClicks(box, text)
-        if top is self._desk.window and self._chance.random() < 0.5:
+        could_run_anything = name == "Command"
+        if top is self._desk.window and not could_run_anything and self._chance.random() < 0.5:
             QTest.keyClick(box, Qt.Key.Key_Return)
         return f"{text[:20]!r} in {name}"
 

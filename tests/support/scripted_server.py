@@ -144,7 +144,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         script = self.script
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        size = int(self.headers.get("Content-Length", 0))
+        if len(sent := self.rfile.read(size)) < size:  # The client gave up while sending.
+            return
+        body = json.loads(sent or "null")
         headers = {name.lower(): value for name, value in self.headers.items()}
         script.requests.append(Received(self.command, self.path, headers, body))
         if script.api_key and headers.get("authorization") != f"Bearer {script.api_key}":

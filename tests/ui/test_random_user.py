@@ -78,13 +78,16 @@ def test_nothing_breaks_and_no_message_strays(launch, scripted_server, monkeypat
     desk = launch(prepare)
     user = Wanderer(desk, SEED, files)
     with qtbot.capture_exceptions() as raised:
-        for _ in range(STEPS):
-            user.step()
-            warned = [r.message for r in qtlog.records if not r.ignored and r.log_type_name != "DEBUG"]
-            logged = [record.message for record in caplog.records if record.levelno >= logging.ERROR]
-            if raised:
-                raise AssertionError("\n".join(user.trail)) from raised[0][1]
-            assert not (warned or logged or refused), "\n".join(user.trail)
+        try:
+            for _ in range(STEPS):
+                user.step()
+                if raised:
+                    raise raised[0][1]
+                assert not [r.message for r in qtlog.records if not r.ignored and r.log_type_name != "DEBUG"]
+                assert not [record.message for record in caplog.records if record.levelno >= logging.ERROR]
+                assert not refused
+        finally:
+            print("The last steps:", *user.trail, sep="\n")
     desk.relaunch()
     print(f"Seed {SEED}: {dict(user.moves)}, {len(scripted_server.chats)} requests")
     assert check_chats(desk.vault, user.typed_in) and scripted_server.chats
