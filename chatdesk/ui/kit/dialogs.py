@@ -3,10 +3,11 @@
 Never call `exec()` on a dialog or a menu. Use `open()` and `popup()`.
 """
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QCoreApplication, QDir, QSize, QStandardPaths, Qt
+from PySide6.QtCore import QCoreApplication, QDir, QSettings, QSize, QStandardPaths, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QWidget
 
@@ -152,6 +153,8 @@ def choose_save_path(
 def _file_dialog(
     parent: QWidget, title: str, kinds: str, mode: QFileDialog.FileMode, on_chosen: Callable[[list[Path]], object]
 ) -> QFileDialog:
+    # Qt's own chooser would write the names of the folders that it has shown into a plain file.
+    QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, os.devnull)
     dialog = QFileDialog(parent, title, "", kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     if dialog.directory() == QDir.current():  # Nothing has been chosen yet.

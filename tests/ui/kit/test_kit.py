@@ -1,9 +1,10 @@
 import threading
 from concurrent.futures import Future
 from dataclasses import asdict
+from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, QSettings, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QImage, QTextDocument
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
@@ -13,7 +14,7 @@ from chatdesk.resources import resource_path
 from chatdesk.session.progress import Progress
 from chatdesk.ui.kit.bridge import Bridge, error_text
 from chatdesk.ui.kit.colours import DARK, LIGHT
-from chatdesk.ui.kit.dialogs import ask_text, confirm
+from chatdesk.ui.kit.dialogs import ask_text, choose_files, confirm
 from chatdesk.ui.kit.icons import render_icon
 from chatdesk.ui.kit.labels import ElidedLabel, Label, menu_text, plain_tooltip
 from chatdesk.ui.kit.progress import run_with_progress
@@ -152,3 +153,16 @@ def test_a_long_job_shows_progress_and_can_be_cancelled(parent, bridge, service,
     dialog.cancel_button.click()
     qtbot.waitUntil(lambda: bool(errors) and not parent.findChildren(QDialog))
     assert isinstance(errors[0], CancelledByUserError)
+
+
+def test_the_file_chooser_remembers_its_folder_and_writes_it_nowhere(qtbot, tmp_path):
+    parent = QWidget()
+    qtbot.addWidget(parent)
+    dialog = choose_files(parent, "Attach", lambda _: None)
+    dialog.setDirectory(str(tmp_path))
+    dialog.reject()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    settings = QSettings(QSettings.Scope.UserScope, "QtProject")
+    settings.sync()
+    assert not Path(settings.fileName()).exists()
+    assert Path(choose_files(parent, "Attach", lambda _: None).directory().path()) == tmp_path
