@@ -93,7 +93,7 @@ def _split(typed: str) -> SplitResult:
     host = parts.hostname
     if not host or parts.scheme not in ("", "http", "https") or len(typed) > _LONGEST_ADDRESS:
         raise problem
-    if re.search(_INVISIBLE, typed) or not typed.isprintable():
+    if re.search(_INVISIBLE, typed) or not typed.isprintable() or host.startswith("-"):
         raise problem
     if parts.username is not None:
         raise InvalidInputError("An address cannot hold a name or password. Give the password as the API key.")

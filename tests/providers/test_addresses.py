@@ -51,6 +51,11 @@ def test_what_is_no_address_is_refused(typed):
         clean_url(typed)
 
 
+def test_an_option_is_not_taken_for_an_address():
+    with pytest.raises(InvalidInputError):
+        clean_url("--model")  # What `--base-url $URL --model NAME` gives when URL is not set.
+
+
 def test_a_pasted_key_is_tidied_and_never_quoted():
     assert clean_key(' Bearer "sk-a\u200bb\r\n c" \n') == "sk-abc"
     with pytest.raises(InvalidInputError) as raised:
