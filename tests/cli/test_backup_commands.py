@@ -59,3 +59,9 @@ def test_the_ways_in(chatdesk, gnome_keyring, vault_home):
     chatdesk("keyring", "off", env={"CHATDESK_PASSPHRASE": "new one"})
     assert gnome_keyring.entry_count() == 0
     assert "passphrase or recovery code" in chatdesk("keyring", env={"CHATDESK_PASSPHRASE": None}, check=False).stderr
+
+
+def test_verify_finds_nothing_damaged_where_there_are_no_chats_yet(chatdesk):
+    checked = chatdesk("verify")
+    assert "Checked 0 chats" in checked.stdout
+    assert "no chats in" in checked.stderr

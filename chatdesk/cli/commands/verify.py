@@ -9,6 +9,7 @@ from chatdesk.cli import terminal
 from chatdesk.cli.opening import opened_vault, run_job
 from chatdesk.cli.output import note, print_json, print_text
 from chatdesk.session.titles import one_line
+from chatdesk.vault.errors import NoVaultError
 from chatdesk.vault.repair import repair
 from chatdesk.vault.verify import Report, verify
 
@@ -21,10 +22,14 @@ def command(mend: bool, as_json: bool) -> None:
 
     Exits 0 when nothing is damaged. The unfinished write that a crash leaves is only a note.
     """
-    with opened_vault() as service:
-        report = run_job(service, partial(verify, service))
-        if mend and report.can_repair:
-            report = run_job(service, partial(repair, service, report))
+    try:
+        with opened_vault() as service:
+            report = run_job(service, partial(verify, service))
+            if mend and report.can_repair:
+                report = run_job(service, partial(repair, service, report))
+    except NoVaultError as error:
+        note(str(error))
+        report = Report()
     if as_json:
         print_json({"ok": not report.damaged} | asdict(report))
     else:
