@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QDialog, QListWidget, QSlider, QStackedWidget, QWidget
 
 from chatdesk.ui.kit.buttons import Button
@@ -44,6 +45,8 @@ class SettingsDialog(QDialog):
         row(self.page_list, column(self._pages, divider(), footer, spacing=0), spacing=0, on=self)
         self.resize(QSize(theme.px(820), theme.px(640)).boundedTo(self.screen().availableSize() * 0.9))
         self.page_list.setFocus()
+        QShortcut(QKeySequence.StandardKey.NextChild, self, lambda: self._turn_page(1))
+        QShortcut(QKeySequence.StandardKey.PreviousChild, self, lambda: self._turn_page(-1))
         theme.changed.connect(self._restyle)
         self._restyle()
 
@@ -59,6 +62,9 @@ class SettingsDialog(QDialog):
             event.ignore()
             return True
         return False
+
+    def _turn_page(self, step: int) -> None:
+        self.page_list.setCurrentRow((self.page_list.currentRow() + step) % len(self._names))
 
     def _show_page(self, place: int) -> None:
         name = self._names[place]

@@ -43,3 +43,12 @@ def test_a_page_is_built_when_first_shown_and_settings_opens_once(desk):
     desk.workspace.open_settings("sync")
     desk.workspace.open_settings("sync")
     assert (len(built), len(desk.dialogs())) == (1, 1)
+
+
+def test_ctrl_tab_turns_the_pages(desk):
+    desk.workspace.open_settings()
+    settings = desk.dialog()
+    settings.activateWindow()
+    desk.wait(settings.isActiveWindow)
+    desk.press("Ctrl+Tab")
+    assert settings.page_list.currentItem().text() == "Models"
