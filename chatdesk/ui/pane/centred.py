@@ -1,10 +1,8 @@
 """The reading column."""
 
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from chatdesk.ui.kit.layout import column
 from chatdesk.ui.kit.theme import COLUMN_WIDTH, GUTTER, Theme
 
 
@@ -13,16 +11,19 @@ class Centred(QWidget):
 
     def __init__(self, theme: Theme, content: QWidget, width: int = COLUMN_WIDTH, bottom: int = 0) -> None:
         super().__init__()
-        self._theme, self._width, self._bottom = theme, width, bottom
-        self._column = column(content, on=self)
-        theme.changed.connect(self._centre)
+        self._theme, self._content, self._width, self._bottom = theme, content, width, bottom
+        self._row = QHBoxLayout(self)
+        self._row.setSpacing(0)
+        self._row.addStretch()
+        self._row.addWidget(content, 1)  # It takes all that it may, and the sides share the rest.
+        self._row.addStretch()
+        theme.changed.connect(self._rescale)
+        self._rescale()
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(0, super().minimumSizeHint().height())  # Or wide margins would stop the window from shrinking.
+        return QSize(0, super().minimumSizeHint().height())
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._centre()
-
-    def _centre(self) -> None:
-        side = max(self._theme.px(GUTTER), (self.width() - self._theme.px(self._width)) // 2)
-        self._column.setContentsMargins(side, 0, side, self._bottom)
+    def _rescale(self) -> None:
+        gutter = self._theme.px(GUTTER)
+        self._content.setMaximumWidth(self._theme.px(self._width))
+        self._row.setContentsMargins(gutter, 0, gutter, self._bottom)
