@@ -40,6 +40,13 @@ def test_a_folded_panel_can_be_called_out_at_any_width(desk):
     assert visible_panels(desk) == (False, False)
 
 
+def test_every_menu_fits_under_the_menu_bar_of_a_screen_600_pixels_high(desk):
+    desk.send("Hello")
+    for name, menu in desk.window.menus.items():
+        menu_items(desk, name)
+        assert menu.sizeHint().height() <= 540, name
+
+
 def test_a_dragged_width_is_kept(desk):
     desk.panels.moveSplitter(320, 1)
     desk.window.resize(1200, 700)

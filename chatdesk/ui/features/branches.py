@@ -51,10 +51,10 @@ class Branches(QObject):
                 "chat.edit_last",
                 self.tr("Edit last message"),
                 view.edit_last_prompt,
-                menu="chat",
+                menu="edit",
                 icon="edit",
                 enabled=self._can_ask,
-                order=30,
+                order=310,
             ),
         )
         self._workspace.message_actions.add(

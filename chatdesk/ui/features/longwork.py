@@ -69,7 +69,6 @@ class _LongWork(QObject):
                 "brief.new_chat",
                 self.tr("New chat from a brief…"),
                 lambda: self._notes.new_chat_from_brief(),
-                menu="file",
                 icon="target",
                 order=120,
             ),

@@ -91,8 +91,8 @@ class Sidebar(Surface):
         search = self.tr("Search all chats")
         self._workspace.actions.add(
             Action("chats.search", search, self.start_search, menu="edit", keys=("Ctrl+K",), icon="search", order=400),
-            Action("chats.next", self.tr("Next chat"), following, menu="chat", keys=onward, order=1000),
-            Action("chats.previous", self.tr("Previous chat"), preceding, menu="chat", keys=back, order=1010),
+            Action("chats.next", self.tr("Next chat"), following, keys=onward, order=1000),
+            Action("chats.previous", self.tr("Previous chat"), preceding, keys=back, order=1010),
             Action("view.put_away", self.tr("Chats put away"), away, icon="eye-off", order=160),
             Action("view.trash", self.tr("Trash"), trash, menu="view", icon="trash", order=170),
         )
