@@ -4,7 +4,16 @@ from collections.abc import Iterable
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QDialog, QListWidget, QSlider, QStackedWidget, QWidget
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QListWidget,
+    QSlider,
+    QStackedWidget,
+    QWidget,
+)
 
 from chatdesk.ui.kit.buttons import Button
 from chatdesk.ui.kit.labels import Label, divider
@@ -52,6 +61,9 @@ class SettingsDialog(QDialog):
 
     def present(self, page: str) -> None:
         self.page_list.setCurrentRow(self._names.index(page) if page in self._names else 0)
+        if QApplication.activeModalWidget() and not self.isModal():  # It would lie dead behind that dialog.
+            self.hide()
+            self.setModal(True)
         self.show()
         self.raise_()
         self.activateWindow()

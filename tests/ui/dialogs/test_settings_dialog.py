@@ -1,5 +1,5 @@
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from chatdesk.ui.dialogs.general import Appearance, DefaultSystemPrompt, Writing
 from chatdesk.ui.kit.colours import DARK
@@ -52,3 +52,14 @@ def test_ctrl_tab_turns_the_pages(desk):
     desk.wait(settings.isActiveWindow)
     desk.press("Ctrl+Tab")
     assert settings.page_list.currentItem().text() == "Models"
+
+
+def test_settings_can_be_used_when_another_dialog_asks_for_them(desk):
+    desk.workspace.actions["models.chat_settings"].run()
+    asking = desk.dialog()
+    asking.model.open_picker()
+    desk.click("Add or manage models…", QApplication.activePopupWidget())
+    settings = QApplication.activeModalWidget()
+    assert settings.windowTitle() == "Settings"
+    desk.click("Close", settings)
+    assert QApplication.activeModalWidget() is asking
