@@ -17,7 +17,7 @@ from chatdesk.ui.sidebar.bars import ShelfBar
 from chatdesk.ui.sidebar.chat_list import ChatList
 from chatdesk.ui.sidebar.marks import Marks
 from chatdesk.ui.sidebar.organiser import Organiser
-from chatdesk.ui.sidebar.rows import AWAY, CHATS, ORDERS, TRASH, Heading, NotebookRow, Shelf, arrange
+from chatdesk.ui.sidebar.rows import AWAY, CHATS, ORDERS, TRASH, Heading, NotebookRow, Shelf, arrange, new_place
 
 if TYPE_CHECKING:
     from chatdesk.ui.workspace import Workspace
@@ -46,7 +46,7 @@ class Browser(QWidget):
         self._midnight = QTimer(self, singleShot=True)
         self._midnight.timeout.connect(self.arrange)
 
-        self._catalogue.changed.connect(self.arrange)
+        self._catalogue.changed.connect(self._follow_change)
         self._navigator.opened.connect(self._on_opened)
         self.list.renamed.connect(organiser.rename)
         self.list.delete_requested.connect(self._delete)
@@ -106,6 +106,20 @@ class Browser(QWidget):
         self.empty.setVisible(not rows)
         until_midnight = QDateTime.currentDateTime().msecsTo(today.addDays(1).startOfDay()) + 1000
         self._midnight.start(min(until_midnight, _LONGEST_WAIT_MS))
+
+    def _follow_change(self) -> None:
+        """A saved message moves one row, which must not cost more the more chats there are."""
+        card = self._catalogue.only_change
+        if card and self.shelf == CHATS and self.order == "activity":
+            place = self.list.place_of(card.id)
+            if (target := new_place(self.list.rows, place, card, QDate.currentDate())) is not None:
+                self.list.move_card(card, place, target)
+                if card.id == self._navigator.chat_id and self._following != (card.id, card.notebook):
+                    self._following = (card.id, card.notebook)
+                    if not self.list.has_many_selected:
+                        self.list.go_to(card.id)
+                return
+        self.arrange()
 
     def _empty_text(self) -> str:
         texts = {

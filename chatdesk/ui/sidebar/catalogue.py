@@ -37,6 +37,8 @@ class Catalogue(QObject):
         super().__init__(parent)
         self.cards: dict[str, Card] = {}
         self.is_loaded = False
+        self.only_change: Card | None = None  # During `changed`, if nothing else has changed.
+        self._touched: set[str] | None = None  # None for anything at all.
         self._stored: dict[str, Card] = {}
         self._gone_while_loading: set[str] = set()
         self._expectations: list[Expectation] = []
@@ -72,6 +74,8 @@ class Catalogue(QObject):
             if not self.is_loaded:
                 self._gone_while_loading.update(notice.gone)
             self._show([*(card.id for card in notice.cards), *notice.gone])
+        elif isinstance(notice, LibraryChanged):
+            self._touched = None
         if isinstance(notice, SessionsChanged | LibraryChanged):
             self._announce_soon()
 
@@ -80,12 +84,15 @@ class Catalogue(QObject):
             cards.pop(chat_id, None)
         self._stored = cards | self._stored
         self.cards, self.is_loaded = cards | self.cards, True
+        self._touched = None
         for expectation in self._expectations:
             self._show(expectation.ids)
         self._announce()
 
     def _show(self, chat_ids: Iterable[str]) -> None:
         for chat_id in chat_ids:
+            if self._touched is not None:
+                self._touched.add(chat_id)
             card = self._stored.get(chat_id)
             for expectation in self._expectations:
                 if card and chat_id in expectation.ids:
@@ -103,5 +110,7 @@ class Catalogue(QObject):
 
     def _announce(self) -> None:
         self._timer.stop()
+        touched, self._touched = self._touched, set()
+        self.only_change = self.cards.get(touched.pop()) if touched and len(touched) == 1 else None
         self.changed.emit()
         self._announced_at = time.monotonic()

@@ -52,8 +52,19 @@ class ChatList(RowsView[Row]):
 
     def show_rows(self, rows: Sequence[Row], nesting: Collection[str] = ()) -> None:
         """Selection, cursor and scrolling stay with their chats. `nesting` holds the notebooks that have rows."""
-        keys = [row.id if type(row) is Card else key_of(row) for row in rows]
         self._nesting = nesting
+        self._show(rows, [row.id if type(row) is Card else key_of(row) for row in rows])
+
+    def move_card(self, card: Card, old_place: int, new_place: int) -> None:
+        """`old_place` is -1 for a chat that has no row yet."""
+        rows, keys = list(self.rows), list(self._keys)
+        if old_place >= 0:
+            del rows[old_place], keys[old_place]
+        rows.insert(new_place, card)
+        keys.insert(new_place, card.id)
+        self._show(rows, keys)
+
+    def _show(self, rows: Sequence[Row], keys: list[str | None]) -> None:
         if keys == self._keys:
             self.list.rows = rows
             self.viewport().update()

@@ -84,6 +84,28 @@ def arrange(
     return rows + _grouped(loose, order, today)
 
 
+def new_place(rows: Sequence[Row], place: int, card: Card, today: QDate) -> int | None:
+    """Where `arrange` would put one chat that has changed, among the chats by activity, without going through them all.
+
+    `place` is its present row, or -1. None unless it stays put or rises to the top.
+    """
+    old = rows[place] if place >= 0 else card
+    if not isinstance(old, Card) or not _is_loose(old) or not _is_loose(card):
+        return None
+    if place >= 0 and old.updated_at == card.updated_at:
+        return place
+    top = 1 + next((at for at, row in enumerate(rows) if isinstance(row, Heading) and row.kind == "chats"), len(rows))
+    newest = rows[top] if top < len(rows) else None
+    if not isinstance(newest, Card) or not next(_recent_periods(today))[1] <= newest.updated_at < card.updated_at:
+        return None
+    has_company = any(isinstance(row, Card) for row in (rows[place - 1], *rows[place + 1 : place + 2]))
+    return top if place in (-1, top) or has_company else None
+
+
+def _is_loose(card: Card) -> bool:
+    return not (card.pinned or card.notebook or card.put_away) and card.trashed_at is None
+
+
 def _sort(cards: list[Card], order: str) -> None:
     if order == "title":
         cards.sort(key=lambda card: fold(card.title))
