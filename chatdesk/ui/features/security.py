@@ -73,7 +73,7 @@ class Security(QObject):
     def _offer_code(self, wanted: bool) -> None:
         if wanted:
             choices = [(self.tr("Save a code…"), self._make_code), (self.tr("No thanks"), self._decline)]
-            text = self.tr("Save a recovery code, in case your key is ever lost.")
+            text = self.tr("A recovery code is your spare key.")
             self._workspace.notices.banner(RECOVERY_BANNER, text, choices=choices, closable=False)
 
     def _make_code(self) -> None:

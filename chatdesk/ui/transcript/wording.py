@@ -102,8 +102,8 @@ def notes_after(message: Message, facts: Facts) -> tuple[Block, ...]:
         return ()
     endings = {
         events.CUT_SHORT: translate("Transcript", "This reply reached its length limit."),
-        events.STOPPED: translate("Transcript", "You stopped this reply."),
-        events.INTERRUPTED: translate("Transcript", "This reply was interrupted. Its words so far were kept."),
+        events.STOPPED: translate("Transcript", "This reply was stopped."),
+        events.INTERRUPTED: translate("Transcript", "This reply was interrupted."),
     }
     words = message.error[:MAX_CHARACTERS] or endings.get(message.ending)
     words = words or translate("Transcript", "This reply ended early.")

@@ -240,7 +240,7 @@ def test_two_computers_are_noted_until_dismissed(reader, qtbot):
     ("ending", "words"),
     [
         (events.CUT_SHORT, "length limit"),
-        (events.STOPPED, "You stopped"),
+        (events.STOPPED, "was stopped"),
         (events.INTERRUPTED, "interrupted"),
         (events.FAILED, "ended early"),
     ],
