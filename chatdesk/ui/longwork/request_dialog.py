@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFont, QGuiApplication, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
@@ -19,6 +19,7 @@ from chatdesk.ui.longwork.meter import usage_text
 from chatdesk.ui.longwork.sections import excerpt, number
 from chatdesk.ui.longwork.watch import ContextWatch, Reading
 
+_COPIED_MS = 1500
 _SHOWN_CHARACTERS = 150_000  # More at once would stall the window.
 _LONG_LINE = re.compile(r"[^\n]{4000}(?=[^\n])")  # Qt takes seconds to lay out one very long line.
 
@@ -146,3 +147,4 @@ class RequestDialog(Dialog):
         messages = [{"role": role, "content": text} for role, text in self._turns]
         QGuiApplication.clipboard().setText(json.dumps(messages, ensure_ascii=False, indent=2))
         self.copy_button.set_text(self.tr("Copied"))
+        QTimer.singleShot(_COPIED_MS, self, lambda: self.copy_button.set_text(self.tr("Copy as JSON")))

@@ -147,6 +147,7 @@ def test_what_the_model_sees_is_what_is_sent_and_an_exchange_can_be_left_out(cha
     chat.click("Copy as JSON", dialog)
     shown = json.loads(QGuiApplication.clipboard().text())
     QGuiApplication.clipboard().clear()
+    chat.wait(lambda: dialog.copy_button.text() == "Copy as JSON")
     chat.click("Close", dialog)
     chat.send("")
     assert shown == scripted_server.chats[-1]["messages"]
