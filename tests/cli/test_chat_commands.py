@@ -31,15 +31,16 @@ def run(service, vault_home, monkeypatch, capsys):
 
 
 def test_list_is_newest_first_with_times_in_utc(run, service):
-    service.call(lambda store: store.sessions.append("new", message("Later", at=1_700_000_000.5)))
-    service.call(lambda store: store.sessions.append("old", message("Earlier 日本語", at=1_600_000_000)))
+    created = fields.CREATED.to(1_500_000_000)
+    service.call(lambda store: store.sessions.append("new", message("Later", at=1_700_000_000.5), created))
+    service.call(lambda store: store.sessions.append("old", message("Earlier 日本語", at=1_600_000_000), created))
     listed = run("list", "--json")
     assert [(chat["id"], chat["title"], chat["message_count"]) for chat in listed] == [
         ("new", "Later", 1),
         ("old", "Earlier 日本語", 1),
     ]
     assert datetime.fromisoformat(listed[0]["updated_at"]) == datetime.fromtimestamp(1_700_000_000.5, UTC)
-    assert datetime.fromisoformat(listed[0]["created_at"]).tzinfo == UTC
+    assert listed[0]["created_at"] == "2017-07-14T02:40:00.000Z"
     assert [line.split()[0] for line in run("list").splitlines()] == ["new", "old"]
 
 
