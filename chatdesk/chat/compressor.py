@@ -9,9 +9,9 @@ from chatdesk.chat import compression
 from chatdesk.chat.budget import Budget
 from chatdesk.chat.compression import Plan
 from chatdesk.chat.extract import extract
-from chatdesk.chat.models_vault import on_store
 from chatdesk.chat.starting import model_for
 from chatdesk.chat.summariser import Summariser
+from chatdesk.chat.vault_calls import on_store
 from chatdesk.providers.errors import NoModelError
 from chatdesk.session import fields
 from chatdesk.session.events import Summary

@@ -13,8 +13,8 @@ from chatdesk.chat.compressor import Compressor
 from chatdesk.chat.context import Audience, Context, Kind
 from chatdesk.chat.measuring import Measured, measure
 from chatdesk.chat.mishaps import DoesNotFitError, SummaryError, too_big, too_long
-from chatdesk.chat.models_vault import on_store
 from chatdesk.chat.openings import Opening
+from chatdesk.chat.vault_calls import on_store
 from chatdesk.providers.errors import ContextOverflowError, ProviderError
 from chatdesk.session import fields
 from chatdesk.session.events import Message

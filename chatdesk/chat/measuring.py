@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from chatdesk.chat.budget import Budget
 from chatdesk.chat.context import Audience, Context, Kind, MessagePieces, build_context
-from chatdesk.chat.models_vault import on_store
+from chatdesk.chat.vault_calls import on_store
 from chatdesk.errors import ChatdeskError
 from chatdesk.providers.base import Image, ModelInfo, Request, Turn
 from chatdesk.session import fields

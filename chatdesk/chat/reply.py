@@ -15,10 +15,10 @@ from chatdesk.chat.fitting import Fitter
 from chatdesk.chat.live import LiveReply, Phase, Remark, ReplyChanged, TurnEnded, TurnNotice
 from chatdesk.chat.measuring import Measured, ask_audience, request_of
 from chatdesk.chat.mishaps import explained
-from chatdesk.chat.models_vault import on_store
 from chatdesk.chat.openings import Opening
 from chatdesk.chat.reply_keeper import ReplyKeeper
 from chatdesk.chat.starting import model_for
+from chatdesk.chat.vault_calls import on_store
 from chatdesk.errors import ChatdeskError
 from chatdesk.providers import base
 from chatdesk.providers.errors import ContextOverflowError, NoModelError

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from chatdesk.chat.mishaps import DoesNotFitError
-from chatdesk.chat.models_vault import on_store
+from chatdesk.chat.vault_calls import on_store
 from chatdesk.errors import ChatdeskError, NotFoundError
 from chatdesk.session import fields
 from chatdesk.session.events import Event, Message

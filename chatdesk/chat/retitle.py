@@ -7,6 +7,7 @@ import re
 from contextlib import aclosing
 from typing import TYPE_CHECKING
 
+from chatdesk.chat.vault_calls import on_store
 from chatdesk.errors import ChatdeskError
 from chatdesk.providers.base import Finish, Request, TextDelta, Turn
 from chatdesk.session import fields
@@ -45,7 +46,7 @@ async def improve(service: VaultService, models: Models, session_id: str, reply:
     if reply.parent is None or reply.ending not in (FINISHED, CUT_SHORT) or not reply.text:
         return
     try:
-        session = await asyncio.wrap_future(service.submit(lambda store: store.sessions.load(session_id)))
+        session = await on_store(service, lambda store: store.sessions.load(session_id))
         prompt = session.message(reply.parent)
         if prompt.parent is not None or not _wants_title(session):
             return
@@ -56,7 +57,7 @@ async def improve(service: VaultService, models: Models, session_id: str, reply:
             wanted = title and _wants_title(latest)
             return [fields.SUGGESTED_TITLE.to(title, sources=(prompt.id, reply.id))] if wanted else []
 
-        await asyncio.wrap_future(service.submit(lambda store: store.sessions.commit_with(session_id, edits)))
+        await on_store(service, lambda store: store.sessions.commit_with(session_id, edits))
     except (ChatdeskError, TimeoutError) as error:
         _log.info("A title was not improved: %s", type(error).__name__)
 

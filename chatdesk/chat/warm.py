@@ -6,7 +6,7 @@ import asyncio
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from chatdesk.chat.models_vault import on_store
+from chatdesk.chat.vault_calls import on_store
 from chatdesk.providers.embedded.handover import memory_folder
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from chatdesk.chat.models import Models
-from chatdesk.chat.models_connections import draft_connection
-from chatdesk.chat.models_settings import preset_named
+from chatdesk.chat.models.connections import draft_connection
+from chatdesk.chat.models.settings import preset_named
 from chatdesk.errors import InvalidInputError, NotFoundError
 from chatdesk.exchange.importing import import_chats
 from chatdesk.providers import addresses

@@ -57,7 +57,7 @@ def add(preset: str, url: str, name: str, model: str) -> None:
     The key is taken from CHATDESK_API_KEY, or asked for, and is sealed in the vault. A service's own variable, such as
     OPENAI_API_KEY, is read at each use instead, and is not saved.
     """
-    from chatdesk.chat.models_connections import draft_connection
+    from chatdesk.chat.models.connections import draft_connection
 
     service = service_named(preset)
     key = os.environ.get(SCRIPT_KEY_VARIABLE, "")

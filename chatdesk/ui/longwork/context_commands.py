@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSpinBox
 
 from chatdesk.chat import compression, notes
 from chatdesk.chat.compression import Plan
-from chatdesk.chat.models_settings import LARGEST_LIMIT, SMALLEST_LIMIT
+from chatdesk.chat.models.settings import LARGEST_LIMIT, SMALLEST_LIMIT
 from chatdesk.session.events import Summary
 from chatdesk.session.session import Session
 from chatdesk.ui.longwork.forms import FormDialog, Saving, SummaryDialog, write_to_chat

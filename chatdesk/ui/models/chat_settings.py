@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
-from chatdesk.chat.models_settings import check_sampling, context_limit, preset_named
+from chatdesk.chat.models.settings import check_sampling, context_limit, preset_named
 from chatdesk.chat.starting import model_for
 from chatdesk.errors import InvalidInputError
 from chatdesk.providers.base import REASONING_EFFORTS

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from chatdesk.chat.models_connections import draft_connection
+from chatdesk.chat.models.connections import draft_connection
 from chatdesk.errors import CancelledByUserError, InvalidInputError
 from chatdesk.providers.addresses import clean_url, plain_http_warning
 from chatdesk.providers.services import SERVICES, Service, service_named

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from chatdesk.chat.models_embedded import Survey
+from chatdesk.chat.models.embedded import Survey
 from chatdesk.providers.embedded.catalogue import Offer, size_text
 from chatdesk.providers.services import EMBEDDED
 from chatdesk.session.library import DEFAULT_MODEL

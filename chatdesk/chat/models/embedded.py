@@ -8,7 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from chatdesk.chat.models_vault import adopt_as_default, forget_as_default, on_store
+from chatdesk.chat.models.settings import adopt_as_default, forget_as_default
+from chatdesk.chat.vault_calls import on_store
 from chatdesk.errors import ChatdeskError, NotFoundError
 from chatdesk.providers.embedded.catalogue import Offer, best_for, read_catalogue
 from chatdesk.providers.embedded.shelf import Installed, Shelf

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from chatdesk.chat.models_settings import WAS_HOSTED
-from chatdesk.chat.models_vault import adopt_as_default, forget_as_default, on_store
+from chatdesk.chat.models.settings import WAS_HOSTED, adopt_as_default, forget_as_default
+from chatdesk.chat.vault_calls import on_store
 from chatdesk.errors import InvalidInputError, NotFoundError
 from chatdesk.providers.addresses import clean_key, clean_url, key_for, origin, service_at, stays_on_this_computer
 from chatdesk.providers.services import CUSTOM, Service

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from chatdesk.chat.models_connections import Connections
-from chatdesk.chat.models_embedded import EmbeddedModels
-from chatdesk.chat.models_settings import LARGEST_LIMIT, SMALLEST_LIMIT, WAS_HOSTED, context_limit
-from chatdesk.chat.models_vault import on_store
+from chatdesk.chat.models.connections import Connections
+from chatdesk.chat.models.embedded import EmbeddedModels
+from chatdesk.chat.models.settings import LARGEST_LIMIT, SMALLEST_LIMIT, WAS_HOSTED, context_limit
+from chatdesk.chat.vault_calls import on_store
 from chatdesk.errors import InvalidInputError
 from chatdesk.providers.addresses import SCRIPT_PRESET, plain_http_warning, stays_on_this_computer
 from chatdesk.providers.base import ModelInfo, Provider, Remark, Request, Stream
@@ -194,7 +194,7 @@ class Models:
 
     async def choose(self, base_url: str = "", name: str = "", current: ModelRef | None = None) -> ModelRef:
         """The model meant by `--base-url` and `--model`: else `current`, else the default, else `NoModelError`."""
-        from chatdesk.chat.models_naming import model_at, model_called
+        from chatdesk.chat.models.naming import model_at, model_called
 
         usual = current or self.default()
         if base_url:

@@ -1,12 +1,21 @@
 """The library's settings about models, and named presets."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from chatdesk.errors import InvalidInputError
 from chatdesk.providers.base import REASONING_EFFORTS
+from chatdesk.providers.embedded.catalogue import TINY_NAME
+from chatdesk.providers.services import EMBEDDED
 from chatdesk.session import fields
 from chatdesk.session.ids import new_id
-from chatdesk.session.library import Library, Preset
+from chatdesk.session.library import DEFAULT_MODEL, Library, Preset
 from chatdesk.session.registers import Edit, Family, Field
 from chatdesk.session.values import ModelRef, Sampling
+
+if TYPE_CHECKING:
+    from chatdesk.vault.store import Store
 
 SMALLEST_LIMIT = 256
 LARGEST_LIMIT = 100_000_000
@@ -54,3 +63,15 @@ def preset_edits(preset: Preset) -> list[Edit]:
     """What applying a preset does to a chat."""
     model = [fields.MODEL.to(preset.model)] if preset.model else []
     return [fields.SYSTEM.to(preset.system), fields.SAMPLING.to(preset.sampling), *model]
+
+
+def adopt_as_default(store: Store, ref: ModelRef) -> None:
+    """The first model that the user sets up becomes the one for new chats. The tiny one only fills in until then."""
+    if store.library.current.get(DEFAULT_MODEL) in (None, ModelRef(EMBEDDED, TINY_NAME)):
+        store.library.set(DEFAULT_MODEL.to(ref))
+
+
+def forget_as_default(store: Store, connection: str, name: str | None = None) -> None:
+    default = store.library.current.get(DEFAULT_MODEL)
+    if default and default.connection == connection and name in (None, default.name):
+        store.library.set(DEFAULT_MODEL.to(None))

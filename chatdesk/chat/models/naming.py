@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from chatdesk.chat.models_connections import Connections
+from chatdesk.chat.models.connections import Connections
 from chatdesk.errors import NotFoundError
 from chatdesk.providers.addresses import SCRIPT_KEY_VARIABLE, SCRIPT_PRESET, clean_url, service_at
 from chatdesk.providers.embedded.shelf import Shelf
