@@ -56,8 +56,10 @@ class LastChat(QObject):
 
     def note_closing(self) -> None:
         """The open chat outranks a reply that ended in another one meanwhile."""
-        if self._navigator.chat_id and self._navigator.chat_id == self._current().id:
-            self._write(self._current())
+        navigator, current = self._navigator, self._current()
+        is_saved = not (navigator.is_new or navigator.is_temporary)  # It counts even while it is still being read.
+        if navigator.chat_id and (is_saved or navigator.chat_id == current.id):
+            self._write(_Stored(navigator.chat_id, time.time(), current.unsent))
 
     def _note(self) -> None:
         current = self._current()

@@ -1,6 +1,7 @@
 """What survives a relaunch, and what leaves no trace."""
 
 import shutil
+import threading
 
 from chatdesk.ui.settings import THEME, ZOOM, WindowSettings
 from tests.support.vaults import add_turns, open_test_vault
@@ -16,6 +17,18 @@ def private_files(desk):
     desk.settle()
     state = desk.vault.folders.state
     return files_in(desk.vault.folders.vault, state / "local", state / "replies")
+
+
+def test_a_chat_that_is_still_being_read_at_quitting_is_the_one_to_reopen(desk):
+    older = desk.send("Older")
+    desk.press("Ctrl+N")
+    desk.send("Newer")
+    closing = threading.Event()
+    desk.workspace.closing.connect(lambda: closing.set())
+    desk.workspace.vault.query(lambda _: closing.wait(30))
+    desk.navigator.open_chat(older)
+    desk.relaunch()
+    assert desk.navigator.chat_id == older
 
 
 def test_it_opens_on_the_chat_last_opened_or_written_to(desk):
