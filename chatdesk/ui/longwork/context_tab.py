@@ -97,6 +97,8 @@ class ContextTab(QWidget):
             advice = self.tr("This chat has no model yet.")
         elif reading.window is None:
             advice = self.tr("The model's limit is not known. Until you set one, only a refusal by the server counts.")
+        elif automatic and reading.share > 1:
+            advice = self.tr("This is more than the model can read. Older messages are compressed when you send.")
         elif automatic:
             advice = self.tr("Near the limit, older messages are compressed automatically.")
         else:

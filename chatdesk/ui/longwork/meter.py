@@ -63,7 +63,8 @@ class ContextMeter(QWidget):
         else:
             amount = self.tr("{count}k").format(count=round(tokens / 1000)) if tokens >= 1000 else str(tokens)
             about = self.tr("{usage}. The model's limit is not known.").format(usage=usage_text(reading))
-        self.gauge.setText(f" {'' if reading.measured.exact else '≈'}{amount}")
+        amount = amount if reading.measured.exact else f"≈{amount}"
+        self.gauge.setText(" " + (self.tr("Full") if reading.share > 1 else amount))
         self.gauge.setAccessibleName(self.tr("Context: {usage}").format(usage=about))
         self.gauge.setToolTip(plain_tooltip(self.gauge.accessibleName()))
         self.gauge.setIcon(QIcon(self._ring(reading)))
