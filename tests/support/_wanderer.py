@@ -32,6 +32,7 @@ KEYS = (
     *("Ctrl++", "Ctrl+-", "Ctrl+0", "Ctrl+Shift+M", "Ctrl+Shift+C"),
 )
 WORDS = ("tram", "Re", "a", "1", "700", "<b>x</b>", "R&D", '"', "{0} %s", "tag:", "from:me", "C++", " ", "long " * 30)
+NUMBERED = re.compile(r"\bw\d+w\b")
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
@@ -85,6 +86,8 @@ class Wanderer:
         assert any(self._try_a_move() for _ in range(200)), "There is nothing left to click"
 
     def _try_a_move(self):
+        if NUMBERED.search(QApplication.clipboard().text()):  # Pasted elsewhere, it would look like a stray.
+            QApplication.clipboard().setText("copied")
         top = self._top()
         if isinstance(top, QFileDialog):
             moves = {self._choose_file: 1}

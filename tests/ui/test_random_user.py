@@ -11,16 +11,16 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PySide6.QtWidgets import QApplication
 
 from chatdesk.session.events import ASSISTANT, USER
-from tests.support._wanderer import Wanderer, fence_in
+from tests.support._wanderer import NUMBERED, Wanderer, fence_in
 from tests.support.scripted_server import Reply, refusal, text_of
 from tests.support.vaults import add_turns, load
 
 STEPS = int(os.environ.get("CHATDESK_TEST_STEPS", "300"))
 SEED = int(os.environ.get("CHATDESK_TEST_SEED", "1"))
 SAMPLES = Path(__file__).parents[1] / "data" / "imports"
-NUMBERED = re.compile(r"\bw\d+w\b")
 ECHO = re.compile(r"^Re (w\d+w) ")
 BODY = (
     "and **so** on.\n\n- one $x^2$\n- 北京\n\n```python\nprint(1)\n```\n\n| a | b |\n| - | - |\n| 1 | 2 |\n\nThe end."
@@ -87,6 +87,7 @@ def test_nothing_breaks_and_no_message_strays(launch, scripted_server, monkeypat
                 assert not [record.message for record in caplog.records if record.levelno >= logging.ERROR]
                 assert not refused
         finally:
+            QApplication.clipboard().clear()
             print("The last steps:", *user.trail, sep="\n")
     desk.relaunch()
     print(f"Seed {SEED}: {dict(user.moves)}, {len(scripted_server.chats)} requests")
