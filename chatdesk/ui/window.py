@@ -183,8 +183,15 @@ class MainWindow(QMainWindow):
             self.show_gate()
             tell(self, self.tr("Your chats could not be reopened"), error_text(error))
 
+        def show(vault: VaultService) -> None:
+            has_moved = vault.folders.vault != self._folders.vault
+            self.show_desk(vault)
+            if self.desk and has_moved:
+                text = self.tr("Your chats are now kept in {folder}").format(folder=vault.folders.vault)
+                self.desk.workspace.notices.toast(text)
+
         bridge = Bridge(self)
-        opened = bridge.run(open_again, self.show_desk, explain)
+        opened = bridge.run(open_again, show, explain)
         bridge.watch(opened, lambda _: bridge.close(), lambda _: bridge.close())
 
     def _show_title(self) -> None:

@@ -9,7 +9,7 @@ from chatdesk.session.events import FINISHED
 from chatdesk.ui.kit.bridge import error_text
 from chatdesk.ui.kit.notices import announce
 from chatdesk.ui.workspace import Workspace
-from chatdesk.vault.notices import SavingChanged
+from chatdesk.vault.notices import PresenceChanged, SavingChanged
 
 _LONGEST_ANNOUNCEMENT = 2000
 
@@ -18,6 +18,7 @@ class Alerts(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace, self._notices, self._navigator = workspace, workspace.notices, workspace.navigator
+        self._folder_is_missing = False
         workspace.vault_notice.connect(self._on_vault_notice)
         workspace.turn_notice.connect(self._on_turn_notice)
         workspace.drafts.saving_changed.connect(self._show_saving)
@@ -26,11 +27,19 @@ class Alerts(QObject):
         self._show_saving()
 
     def _on_vault_notice(self, notice: object) -> None:
-        if isinstance(notice, SavingChanged):
+        if isinstance(notice, PresenceChanged):
+            self._folder_is_missing = not notice.present
+        if isinstance(notice, PresenceChanged | SavingChanged):
             self._show_saving()
 
     def _show_saving(self) -> None:
-        if error := self._workspace.vault.save_error or self._workspace.drafts.error:
+        if self._folder_is_missing:
+            text = self.tr(
+                "The folder that holds your chats, {folder}, is missing. Reconnect its drive, or restart chatdesk if "
+                "it was moved. What you write meanwhile is kept until it is back."
+            ).format(folder=self._workspace.folders.vault)
+            self._notices.banner("saving", text, kind="danger", closable=False)
+        elif error := self._workspace.vault.save_error or self._workspace.drafts.error:
             retry = (self.tr("Try now"), self._retry)
             self._notices.banner("saving", error_text(error), kind="danger", choices=[retry], closable=False)
         elif "saving" in self._notices.banners:

@@ -51,6 +51,7 @@ def test_moving_makes_a_recovery_code_and_leaving_brings_the_chats_back(desk, sh
     press(desk, "I've written it down")
     wait_for_vault(desk, shared)
     desk.wait(lambda: desk.texts() == ["Hello", "You said: Hello"] and desk.editor.toPlainText() == "unsent")
+    assert f"Your chats are now kept in {shared}" in desk.labels()
     desk.send("In the folder")
     desk.workspace.open_settings("sync")
     desk.click("Stop syncing…")
@@ -96,6 +97,10 @@ def test_a_folder_that_goes_is_named_and_not_made_again(launch, shared, vault_ho
     desk = launch()
     shared.rename(tmp_path / "unplugged")
     desk.wait(lambda: any(f"{shared}, is missing" in label for label in desk.labels()))
+    desk.vault.submit(lambda store: store.sessions.rename("theirs", "Renamed meanwhile"))
+    desk.wait(lambda: desk.vault.save_error)
+    desk.settle()
+    assert sum("is missing" in label for label in desk.labels()) == 1
     assert not shared.exists() and not Folders.find(vault_home).usual_vault.exists()
     (tmp_path / "unplugged").rename(shared)
     desk.wait(lambda: not any("is missing" in label for label in desk.labels()))
