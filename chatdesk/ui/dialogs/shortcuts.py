@@ -41,7 +41,7 @@ class ShortcutSheet(Dialog):
             self.tr("Moving around"): in_menus(""),
         }
         first, second, third, fourth = (_group(title, lines) for title, lines in self.groups.items())
-        sheet, left, right = QWidget(), column(first, 12, second, None), column(third, 12, fourth, None)
+        sheet, left, right = QWidget(), column(first, 12, fourth, None), column(second, 12, third, None)
         both = row(left, right, spacing=40, margins=(0, 0, 8, 0), on=sheet)
         both.setStretch(0, 1)
         both.setStretch(1, 1)
