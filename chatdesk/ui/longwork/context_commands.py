@@ -42,6 +42,9 @@ class ContextCommands(QObject):
     def open_summary(self, summary: Summary, editable: bool) -> None:
         if (session := self._navigator.session) is None:
             return
+        if summary.id not in {current.id for current in session.summaries}:  # The tab lags a moment behind the chat.
+            self._workspace.notices.toast(self.tr("That summary has just been replaced or undone."))
+            return
 
         def save(text: str) -> Saving:
             return write_to_chat(

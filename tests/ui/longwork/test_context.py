@@ -212,3 +212,16 @@ def test_a_chat_far_beyond_the_window_is_called_full(chat):
     tab = context_tab(chat)
     chat.wait(lambda: chat.window.findChild(ContextMeter).gauge.text() == " Full")
     assert "compressed when you send" in tab.advice.text()
+
+
+def test_a_summary_that_was_just_undone_does_not_open(chat):
+    summary = compression.plan_keeping(chat.navigator.session, 2).summary_by_user("They counted.")
+    chat.vault.call(lambda store: compression.record(store, "chat", summary))
+    tab = context_tab(chat)
+    chat.wait(lambda: "They counted." in chat.labels(tab))
+    chat.window.findChild(ContextWatch).changed.disconnect()
+    chat.click("Undo", tab)
+    chat.wait(lambda: not summaries(chat))
+    chat.click("Summary…", tab)
+    assert not chat.dialogs()
+    assert "That summary has just been replaced or undone." in chat.labels()
