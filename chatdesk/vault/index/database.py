@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import threading
+import time
 
 import apsw
 
@@ -13,6 +14,7 @@ from chatdesk.vault.index.words import TOKENIZER
 from chatdesk.vault.medium import Medium
 
 SCHEMA_VERSION = 1  # Raise it whenever the schema or words.py changes: the index is then built anew.
+_MAKING_SECONDS = 0.2
 _PREFIX = "index-"
 _log = logging.getLogger(__name__)
 
@@ -55,6 +57,9 @@ class Database:
             if not self._memory_name:
                 try:
                     try:
+                        return self._open_file()
+                    except apsw.BusyError:  # Two processes making it at once: SQLite does not wait in that step.
+                        time.sleep(_MAKING_SECONDS)
                         return self._open_file()
                     except BROKEN:
                         self.discard(self.generation)

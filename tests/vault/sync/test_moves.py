@@ -148,7 +148,7 @@ def test_a_folder_that_cannot_hold_the_vault_is_refused(home, folder):
         vault_in(Folders.find(home), home / folder)
 
 
-@pytest.mark.parametrize("secret", [PASSPHRASE, CODE.lower()])
+@pytest.mark.parametrize("secret", [PASSPHRASE, CODE.lower()], ids=["passphrase", "code"])
 def test_joining_merges_chats_and_drafts_and_adds_the_keyring(home, shared, tmp_path, secret):
     expected = chats_at(home) | {"own": ["mine"]}
     move(home, shared)
