@@ -16,6 +16,7 @@ from chatdesk.chat.live import BusyError
 from chatdesk.chat.starting import starting_edits
 from chatdesk.errors import ChatdeskError, InvalidInputError, NotFoundError
 from chatdesk.session import fields
+from chatdesk.session.events import Message
 from chatdesk.session.ids import new_id
 from chatdesk.session.library import Memory, Notebook
 from chatdesk.session.registers import Edit
@@ -106,7 +107,12 @@ class NoteCommands(QObject):
         def save(text: str) -> Saving:
             if self._workspace.turns.live(session.id):  # The note would end up beside the reply, not after it.
                 raise BusyError
-            return self._write(lambda store: branch_map.merge(store, session.id, message_id, text))
+            merging = self._write(lambda store: branch_map.merge(store, session.id, message_id, text))
+            return merging and self._bridge.watch(merging, announce, lambda _: None)  # The dialog shows a failure.
+
+        def announce(note: Message) -> None:
+            show = (self.tr("Show"), lambda: self._navigator.open_chat(session.id, note.id))
+            self._notices.toast(self.tr("The note was added to the end of this branch."), choice=show)
 
         try:
             forms.MergeDialog(

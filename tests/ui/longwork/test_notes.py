@@ -151,6 +151,7 @@ def test_the_map_names_merges_and_jumps_between_branches(desk, scripted_server):
     desk.wait(lambda: "The dear way" in desk.labels(tab))
     desk.click("Merge…", tab)
     save(desk, "Merge")
+    assert "The note was added to the end of this branch." in desk.labels()
     desk.send("So?")
     assert "From “Slate”:\n\nIt is stone" in last_request(scripted_server)
 
