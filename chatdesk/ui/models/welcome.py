@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtGui import QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter, QWidget
 
 from chatdesk.chat.models.embedded import Survey
 from chatdesk.providers.embedded.catalogue import Offer, size_text
@@ -164,8 +165,24 @@ def _card_button(directory: ModelDirectory, text: str, kind: str = "") -> Button
     return button
 
 
+class _ModelBox(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling the page must not change which model is downloaded.
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt would cut a long name off in the middle of a letter."""
+        option, control = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
+        self.initStyleOption(option)
+        room = self.style().subControlRect(control, option, QStyle.SubControl.SC_ComboBoxEditField, self).width()
+        option.currentText = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, room - 2)
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(control, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+
+
 def _model_box(name: str) -> QComboBox:
-    box = QComboBox()
+    box = _ModelBox()
+    box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     box.setAccessibleName(name)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     return box

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from chatdesk.ui.kit.buttons import Button
 from chatdesk.ui.kit.labels import IconLabel, Label
 from chatdesk.ui.kit.layout import column, row, scrolling
-from chatdesk.ui.kit.theme import Theme
+from chatdesk.ui.kit.theme import GUTTER, Theme
 from chatdesk.ui.pane.centred import Centred
 from chatdesk.ui.registries import WelcomeChoice, WelcomeLink
 
@@ -27,19 +28,32 @@ class Welcome(QWidget):
         for label in (title, text):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.skip_button = Button(self.tr("Skip for now"), skip, "link")
+        self._theme = theme
+        self._buttons = [*[Button(link.label, link.run, "link") for link in links], self.skip_button]
+        half = len(self._buttons) // 2
+        self._halves = row(spacing=4)
+        for buttons in (self._buttons[:half], self._buttons[half:]):
+            self._halves.addLayout(row(None, *buttons, None, spacing=4))
         content = QWidget()
         column(
             None,
+            8,
             IconLabel(theme, "chatdesk", size=56),
             title,
             text,
             12,
             *[choice.build() for choice in choices],
             4,
-            row(None, *[Button(link.label, link.run, "link") for link in links], self.skip_button, None, spacing=4),
+            row(None, self._halves, None),
             None,
             spacing=10,
             on=content,
         )
         column(scrolling(Centred(theme, content, _WIDTH, bottom=32)), on=self)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The links take two lines where one would cut them short."""
+        room = min(self.width() - self._theme.px(3 * GUTTER), self._theme.px(_WIDTH))  # A scrollbar is the third.
+        fits = sum(button.sizeHint().width() + 4 for button in self._buttons) <= room
+        self._halves.setDirection(QBoxLayout.Direction.LeftToRight if fits else QBoxLayout.Direction.TopToBottom)
