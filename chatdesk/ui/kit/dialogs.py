@@ -17,6 +17,7 @@ from chatdesk.ui.kit.labels import Label
 from chatdesk.ui.kit.layout import column
 
 _CONTROL_FONT_SIZE = 13
+_TITLE_BAR = 40
 
 
 class Dialog(QDialog):
@@ -67,7 +68,8 @@ class Dialog(QDialog):
     def grow_to_fit(self) -> None:
         """Call after showing more: a window does not make room for wrapped text by itself."""
         if self.isVisible():
-            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+            wanted = max(self.height(), self.heightForWidth(self.width()))
+            self.resize(self.width(), min(wanted, self.screen().availableSize().height() - _TITLE_BAR))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

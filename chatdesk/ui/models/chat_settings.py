@@ -42,7 +42,7 @@ class ChatSettingsDialog(WritingDialog):
         self.system = QPlainTextEdit(placeholderText=self.tr("Instructions that the model gets with every message"))
         self.system.setTabChangesFocus(True)
         self.system.setAccessibleName(self.tr("System prompt"))
-        self.system.setMinimumHeight(directory.theme.px(96))
+        self.system.setMinimumHeight(directory.theme.px(96 if self.screen().availableSize().height() > 700 else 56))
         self.system.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.temperature = QLineEdit(placeholderText=self.tr("Model's default (0 is steady, 2 is wild)"))
         self.top_p = QLineEdit(placeholderText=self.tr("Model's default (up to 1)"))

@@ -7,14 +7,14 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, QSettings, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QImage, QTextDocument
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QWidget
 
 from chatdesk.errors import CancelledByUserError, ChatdeskError
 from chatdesk.resources import resource_path
 from chatdesk.session.progress import Progress
 from chatdesk.ui.kit.bridge import Bridge, error_text
 from chatdesk.ui.kit.colours import DARK, LIGHT
-from chatdesk.ui.kit.dialogs import ask_text, choose_files, confirm
+from chatdesk.ui.kit.dialogs import Dialog, ask_text, choose_files, confirm
 from chatdesk.ui.kit.icons import render_icon
 from chatdesk.ui.kit.labels import ElidedLabel, Label, menu_text, plain_tooltip
 from chatdesk.ui.kit.progress import run_with_progress
@@ -166,3 +166,13 @@ def test_the_file_chooser_remembers_its_folder_and_writes_it_nowhere(qtbot, tmp_
     settings.sync()
     assert not Path(settings.fileName()).exists()
     assert Path(choose_files(parent, "Attach", lambda _: None).directory().path()) == tmp_path
+
+
+def test_a_dialog_grows_no_taller_than_the_screen(qtbot):
+    parent = QWidget()
+    qtbot.addWidget(parent)
+    dialog = Dialog(parent, "Tall", "Some words that wrap. " * 10)
+    for _ in range(6):
+        dialog.body.addWidget(QPlainTextEdit())
+    dialog.open()
+    assert dialog.heightForWidth(dialog.width()) > dialog.screen().availableSize().height() > dialog.height()
