@@ -175,7 +175,8 @@ class _ModelBox(QComboBox):
         self.initStyleOption(option)
         room = self.style().subControlRect(control, option, QStyle.SubControl.SC_ComboBoxEditField, self).width()
         option.currentText = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, room - 2)
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(control, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
