@@ -5,6 +5,7 @@ import logging
 from chatdesk.chat.context import Context, Kind, Piece
 from chatdesk.errors import ChatdeskError
 from chatdesk.session.titles import one_line, shorten
+from chatdesk.tracebacks import describe
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ def explained(error: BaseException) -> ChatdeskError:
     """The error as it can be shown. A bug's own text is left out of it and the log, since it may quote a chat."""
     if isinstance(error, ChatdeskError):
         return error
-    log.error("A turn failed with %s", type(error).__name__)
+    log.error("A turn failed with %s", describe(error))
     shown = ChatdeskError(f"Something unexpected went wrong ({type(error).__name__}). Try again.")
     shown.__cause__ = error
     return shown

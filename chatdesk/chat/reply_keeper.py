@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from contextlib import suppress
 from itertools import groupby
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from chatdesk.chat.mishaps import DoesNotFitError
 from chatdesk.chat.vault_calls import on_store
@@ -83,7 +86,18 @@ class ReplyKeeper:
                 return [message]
             return [message, fields.TRASH.to(Trashing(session.trashed_at, (*session.tree.by_id, message.id)))]
 
-        with suppress(NotFoundError):
+        try:
             store.sessions.commit_with(self._session_id, changes)
+        except NotFoundError:
+            self._keep_without_prompt(store, message)
         if self._file:
             self._file.close()
+
+    def _keep_without_prompt(self, store: Store, message: Message) -> None:
+        """A missing file is no deletion. The reply goes to the end of what is left, after a gap."""
+        sessions, session_id = store.sessions, self._session_id
+        if sessions.is_temporary(session_id) or sessions.was_purged(session_id):
+            return
+        left = sessions.load(session_id) if sessions.exists(session_id) else Session(session_id)
+        depth = left.messages[-1].depth + 2 if left.messages else 1
+        sessions.absorb(session_id, [replace(message, at=round(time.time(), 3), clock=left.clock + 1, depth=depth)])

@@ -19,6 +19,8 @@ from chatdesk.session.ids import new_id
 from chatdesk.session.registers import Edit
 from chatdesk.session.text import mend
 from chatdesk.session.values import ModelRef
+from chatdesk.tracebacks import describe
+from chatdesk.vault.errors import SaveError
 
 if TYPE_CHECKING:
     from chatdesk.chat.models import Models
@@ -223,7 +225,7 @@ class Turns:
             try:
                 listener(notice)
             except Exception as error:  # A face that fails must not cost the reply.
-                log.error("A turn listener raised %s", type(error).__name__)
+                log.error("A turn listener raised %s", describe(error))
 
 
 def _prompt(text: str, attachments: Sequence[Part]) -> Prompt:
@@ -238,8 +240,12 @@ def _stored_queue(store: Store, session_id: str) -> list[Prompt]:
 
 
 def _enqueue(store: Store, session_id: str, prompt: Prompt, edits: Sequence[Edit]) -> None:
-    if edits:
-        store.sessions.commit(session_id, list(edits))
+    try:
+        if edits:
+            store.sessions.commit(session_id, list(edits))
+    except SaveError as error:
+        if not error.held:  # Held would tell the sender that the prompt is in the chat, and only the edits are.
+            raise
     store.local.put(_QUEUE, [*_stored_queue(store, session_id), prompt], session=session_id)
 
 

@@ -8,11 +8,10 @@ import logging
 import os
 import sys
 from pathlib import Path
-from types import TracebackType
+
+from chatdesk.tracebacks import describe, name_of
 
 MAX_LOG_BYTES = 1_000_000
-_MAX_CAUSES = 8
-_MAX_FRAMES = 60
 
 log = logging.getLogger("chatdesk")
 
@@ -38,45 +37,13 @@ def log_unexpected(error: BaseException) -> None:
     log.error("Unexpected error in chatdesk %s on %s", __version__, sys.platform, exc_info=error)
 
 
-def describe(error: BaseException) -> str:
-    """A traceback without the exception's text or any value."""
-    sections: list[str] = []
-    cause: BaseException | None = error
-    while cause is not None and len(sections) < _MAX_CAUSES:
-        sections.append("\n".join([_name_of(cause), *_places(cause.__traceback__)[-_MAX_FRAMES:]]))
-        if isinstance(cause, BaseExceptionGroup):
-            cause = cause.exceptions[0]
-        else:
-            cause = cause.__cause__ or (None if cause.__suppress_context__ else cause.__context__)
-    return "\ncaused by ".join(sections)
-
-
-def _name_of(error: BaseException) -> str:
-    name = f"{type(error).__module__}.{type(error).__qualname__}".removeprefix("builtins.")
-    if isinstance(error, OSError) and isinstance(error.errno, int):
-        return f"{name} ({os.strerror(error.errno)})"
-    if isinstance(error, ImportError) and error.name:
-        return f"{name} ({error.name})"
-    return name
-
-
-def _places(traceback: TracebackType | None) -> list[str]:
-    """Modules rather than paths, which would name the user."""
-    places = []
-    while traceback is not None:
-        frame = traceback.tb_frame
-        places.append(f"  {frame.f_globals.get('__name__')}:{traceback.tb_lineno} in {frame.f_code.co_qualname}")
-        traceback = traceback.tb_next
-    return places
-
-
 class _WordlessFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         safe = logging.makeLogRecord(record.__dict__)
         error = record.exc_info[1] if record.exc_info else None
         safe.exc_info, safe.exc_text = None, describe(error) if error else None
         if isinstance(record.args, tuple):
-            safe.args = tuple(_name_of(value) if isinstance(value, BaseException) else value for value in record.args)
+            safe.args = tuple(name_of(value) if isinstance(value, BaseException) else value for value in record.args)
         return super().format(safe)
 
 

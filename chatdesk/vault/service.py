@@ -10,6 +10,7 @@ import msgspec
 
 from chatdesk.session.library import Library
 from chatdesk.session.progress import Progress, Steps
+from chatdesk.tracebacks import describe
 from chatdesk.vault.changes import Change
 from chatdesk.vault.errors import SaveError
 from chatdesk.vault.index.database import BROKEN, Database, Link
@@ -186,7 +187,7 @@ class VaultService:
             try:
                 listener(notice)
             except Exception as error:  # A listener's fault must not fail the write that it was told of.
-                _log.error("A vault listener raised %s", type(error).__name__)
+                _log.error("A vault listener raised %s", describe(error))
 
     def _answer(self, ask: Callable[[Index], T], freshness: Freshness) -> T:
         if freshness > Freshness.WRITES:

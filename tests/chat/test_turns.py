@@ -1,3 +1,5 @@
+import errno
+
 import pytest
 
 from chatdesk.chat.live import BusyError, Phase, ReplyChanged
@@ -228,3 +230,52 @@ def test_bad_input_is_refused_and_frees_the_chat(engine):
         engine.turns.send("chat", " \n")
     assert isinstance(engine.turns.retry("chat").ended.result(PATIENCE).error, NotFoundError)
     assert engine.say("Hello \ud83d").ending == "finished"
+
+
+def test_a_reply_is_kept_when_its_prompt_has_vanished(vault_home, scripted_server):
+    with open_test_vault(vault_home) as service:
+        scripted_server.install(service)
+        add_turns(service, "chat", "Hello", "Hi")
+    earlier = set(vault_home.glob("vault/sessions/*/*.log"))
+    with open_test_vault(vault_home) as service:
+        add_turns(service, "chat", "Count")
+    (prompts_file,) = set(vault_home.glob("vault/sessions/*/*.log")) - earlier
+    with open_test_vault(vault_home) as service, running_engine(service) as engine:
+        held = scripted_server.queue(Reply("One two three", pause_after=1))
+        turn = engine.turns.retry("chat")
+        assert held.paused.wait(PATIENCE)
+        prompts_file.unlink()
+        held.resume.set()
+        turn.ended.result(PATIENCE)
+        assert engine.texts() == ["Hello", "Hi", "One two three"]
+
+
+def test_a_queued_prompt_is_kept_when_only_its_settings_cannot_be_saved(vault_home, scripted_server):
+    class FullVault(FailingDisk):
+        def append(self, path, chunks, **options):
+            if self.is_full and path.suffix == ".log":
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return super().append(path, chunks, **options)
+
+    disk = FullVault()
+    disk.is_full = False
+    with open_test_vault(vault_home, disk=disk, hold_failed_writes=True) as service, running_engine(service) as engine:
+        scripted_server.install(service)
+        held, _ = hold(engine, scripted_server)
+        disk.is_full = True
+        queued = engine.turns.send("chat", "And then?", edits=[fields.SYSTEM.to("Be brief.")])
+        queued.saved.result(PATIENCE)
+        disk.is_full = False
+        held.resume.set()
+        queued.ended.result(PATIENCE)
+        assert (engine.texts()[2], engine.load().system) == ("And then?", "Be brief.")
+
+
+def test_a_fault_in_a_listener_is_logged_with_its_place_and_without_its_text(engine, caplog):
+    def faulty_listener(_):
+        raise ValueError("private words")
+
+    engine.turns.subscribe(faulty_listener)
+    assert engine.say("Hello").ending == "finished"
+    assert "faulty_listener" in caplog.text
+    assert "private words" not in caplog.text

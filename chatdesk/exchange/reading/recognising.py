@@ -1,7 +1,6 @@
 """Handing each record of a JSON file to the format that knows it."""
 
 import logging
-import traceback
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
@@ -25,6 +24,7 @@ from chatdesk.exchange.reading.findings import Conversation, Finding, Reading, S
 from chatdesk.exchange.reading.packing import Packer
 from chatdesk.exchange.reading.records import Record, label_of
 from chatdesk.session.titles import one_line
+from chatdesk.tracebacks import describe
 
 OUR_FAULT = "chatdesk failed on it unexpectedly. Please report this."
 _NOT_A_CHAT = "It has no messages, or none in a form that chatdesk knows."
@@ -75,8 +75,7 @@ def skipped_for(what: str, error: Exception) -> Skipped:
         return Skipped(what, str(error))
     if isinstance(error, RecursionError):
         return Skipped(what, f"Its JSON is nested more than {limits.MAX_NESTING} levels deep, as no chat is.")
-    # Without the error's own text, which could quote the chat.
-    _log.error("Importing raised %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    _log.error("Importing raised %s", describe(error))
     return Skipped(what, OUR_FAULT)
 
 

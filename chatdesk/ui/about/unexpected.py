@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QDialog
 from shiboken6 import isValid
 
 from chatdesk.diagnostics import crashes
+from chatdesk.tracebacks import describe
 
 # An error in painting recurs as soon as its dialog closes, and must not keep the user from their chats.
 _QUIET_SECONDS = 60
@@ -31,7 +32,7 @@ class ErrorReporter(QObject):
         if isinstance(error, KeyboardInterrupt):
             QApplication.quit()
             return
-        details, now = crashes.describe(error), time.monotonic()
+        details, now = describe(error), time.monotonic()
         if now - self._last_seen.get(details, -_QUIET_SECONDS) >= _QUIET_SECONDS:
             self._last_seen[details] = now
             _record(error)
@@ -57,13 +58,13 @@ def guarded(run_window: Callable[[], int]) -> int:
         return 130
     except Exception as error:
         _record(error)
-        _show_before_leaving(crashes.describe(error))
+        _show_before_leaving(describe(error))
         return 1
 
 
 def _record(error: BaseException) -> None:
     crashes.log_unexpected(error)
-    print(f"chatdesk: Unexpected {crashes.describe(error)}", file=sys.stderr)
+    print(f"chatdesk: Unexpected {describe(error)}", file=sys.stderr)
 
 
 def _show_before_leaving(details: str) -> None:
