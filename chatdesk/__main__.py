@@ -4,12 +4,14 @@ import importlib
 import sys
 from pathlib import Path
 
+from chatdesk.core_dumps import forbid_core_dumps
 from chatdesk.diagnostics import crashes, display
 
 _SEALED_CHAT_SUFFIX = ".chatdesk"
 
 
 def main() -> int:
+    forbid_core_dumps()
     arguments = sys.argv[1:]
     if len(arguments) > 1 and arguments[0] == "--child":
         return _run_child(arguments[1], arguments[2:])

@@ -1,4 +1,5 @@
 import logging
+import subprocess
 import sys
 
 import pytest
@@ -54,3 +55,10 @@ def test_a_log_that_cannot_be_written_harms_nothing(log, capsys):
     crashes.log_path().mkdir(parents=True)
     log.error("Lost")
     assert capsys.readouterr().err == ""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on core dumps")
+def test_the_program_cannot_dump_its_memory_to_disk():
+    script = "import resource, chatdesk.__main__ as m; m.main(); print(resource.getrlimit(resource.RLIMIT_CORE))"
+    ran = subprocess.run([sys.executable, "-c", script, "--version"], capture_output=True, text=True, check=True)
+    assert ran.stdout.splitlines()[-1] == "(0, 0)"

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 import threading
 
 import msgspec
@@ -47,10 +46,6 @@ def end_with_parent(folder_to_delete: str = "") -> threading.Thread:
         finally:
             os._exit(0)
 
-    if sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold the chat in the clear.
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
     return watcher
