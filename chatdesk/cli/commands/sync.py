@@ -41,9 +41,9 @@ def move(folder: Path) -> None:
         target = vault_in(service.folders, folder)
         if service.call(lambda store: moves.needs_recovery_code(store, target)):
             code = new_recovery_code()
+            print_text(code)  # First: a code that nobody received must not count as a way in.
             service.call(lambda store: store.ways_in.set_recovery_code(code))
             note("Keep this recovery code. Other computers join with it, and it is not shown again.")
-            print_text(code)
         run_job(service, lambda store: moves.move(store, target), "Moving")
     note(f"Your chats are now in {target.vault}.")
 

@@ -1,3 +1,6 @@
+import pytest
+
+from chatdesk.cli.commands import sync
 from tests.support.vaults import PASSPHRASE, add_turns, open_test_vault
 
 
@@ -18,3 +21,17 @@ def test_move_join_and_leave(chatdesk, tmp_path):
     shared.rename(tmp_path / "unplugged")
     assert {chat["id"] for chat in chatdesk.json("list", env=fresh)} == {"d", "l"}
     assert "missing" in chatdesk("list", env=desk, check=False).stderr
+
+
+def test_a_recovery_code_that_could_not_be_printed_is_not_kept(tmp_path, monkeypatch):
+    def closed_pipe(_):
+        raise BrokenPipeError
+
+    monkeypatch.setenv("CHATDESK_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("CHATDESK_PASSPHRASE", PASSPHRASE)
+    monkeypatch.setattr(sync, "print_text", closed_pipe)
+    open_test_vault(tmp_path / "home").close()
+    with pytest.raises(BrokenPipeError):
+        sync.move.callback(tmp_path)
+    with open_test_vault(tmp_path / "home") as service:
+        assert service.call(lambda store: store.ways_in.ways().recovery_code) is None
