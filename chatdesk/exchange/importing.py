@@ -17,6 +17,7 @@ from chatdesk.exchange.reading.reader import Reader
 from chatdesk.exchange.receipt import Receipt, keep_receipt, undone_ids
 from chatdesk.exchange.report import Outcome, Report
 from chatdesk.exchange.sealed import Passphrases
+from chatdesk.session.counting import counted
 from chatdesk.session.events import Message, Part
 from chatdesk.session.ids import derived_id
 from chatdesk.session.library import Item, NotebookFile
@@ -97,7 +98,7 @@ class Importer:
     def _progress(self, path_number: int, path_count: int) -> Progress:
         done = round((path_number + self._reader.fraction) * _PROGRESS_STEPS)
         count = self._report.chat_count
-        return Progress(done, path_count * _PROGRESS_STEPS, f"{count:,} chat{'' if count == 1 else 's'} so far")
+        return Progress(done, path_count * _PROGRESS_STEPS, f"{counted(count, 'chat')} so far")
 
     def _take(self, finding: Finding) -> None:
         if isinstance(finding, Empty):

@@ -8,6 +8,7 @@ from typing import Self
 
 from msgspec import Struct
 
+from chatdesk.vault.disk import names_in
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.logfile import ARCHIVE_SUFFIX, LOG_SUFFIX, Entry, LogFile, read_log
 from chatdesk.vault.sealing import MasterKey
@@ -15,6 +16,7 @@ from chatdesk.vault.sealing import MasterKey
 Listing = dict[str, tuple[int, int]]  # Each file's size and modification time, by path.
 Entries = dict[str, Entry]  # By event id.
 _ATTEMPTS = 20
+_NAME_LENGTH = 32
 
 
 class Place(Struct, frozen=True):
@@ -30,6 +32,10 @@ class Place(Struct, frozen=True):
 
     def listing(self) -> Listing:
         return list_logs(self.live) | list_logs(self.archive) if self.archive else list_logs(self.live)
+
+
+def session_folder_names(folders: Folders) -> set[str]:
+    return {name for name in (*names_in(folders.sessions), *names_in(folders.archive)) if len(name) == _NAME_LENGTH}
 
 
 def list_logs(folder: str | Path) -> Listing:

@@ -5,21 +5,19 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from chatdesk.session.card import Card
+from chatdesk.session.counting import counted
 from chatdesk.session.library import Library, NotebookFile
 from chatdesk.session.progress import Progress, Steps
 from chatdesk.vault.assembly import assemble, blob_sizes
-from chatdesk.vault.disk import names_in
 from chatdesk.vault.errors import DamagedError, VaultMissingError
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.index.reader import Index
 from chatdesk.vault.key_files import key_file_faults
 from chatdesk.vault.logfile import ARCHIVE_SUFFIX
-from chatdesk.vault.reading import Place, Reading, read_place
+from chatdesk.vault.reading import Place, Reading, read_place, session_folder_names
 from chatdesk.vault.service import VaultService
 from chatdesk.vault.store import Store
 from chatdesk.vault.tombstones import sieve
-
-_NAME_LENGTH = 32
 
 
 @dataclass
@@ -64,10 +62,6 @@ def verify(service: VaultService, store: Store) -> Steps[Report]:
     return _Verifier(service, store).run()
 
 
-def session_folder_names(folders: Folders) -> set[str]:
-    return {name for name in (*names_in(folders.sessions), *names_in(folders.archive)) if len(name) == _NAME_LENGTH}
-
-
 def notebook_blobs(library: Library) -> list[tuple[str, str]]:
     """Each with its owner first."""
     return [(file.notebook, file.part.blob) for file in library.items(NotebookFile) if file.part.blob]
@@ -76,10 +70,6 @@ def notebook_blobs(library: Library) -> list[tuple[str, str]]:
 def require_vault(folders: Folders) -> None:
     if not folders.vault_is_present():
         raise VaultMissingError(f"The folder {folders.vault} is missing. Reconnect it, then try again.")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 class _Verifier:

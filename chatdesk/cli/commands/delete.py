@@ -4,6 +4,7 @@ import click
 
 from chatdesk.cli.opening import opened_vault
 from chatdesk.cli.output import note
+from chatdesk.session.counting import counted
 from chatdesk.vault.store import Store
 
 
@@ -24,4 +25,4 @@ def command(session_ids: tuple[str, ...]) -> None:
 
     with opened_vault() as service:
         service.call(trash)
-    note(f"Moved {len(unique)} {'chat' if len(unique) == 1 else 'chats'} to the trash.")
+    note(f"Moved {counted(len(unique), 'chat')} to the trash.")

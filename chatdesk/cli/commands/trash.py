@@ -11,6 +11,7 @@ from chatdesk.cli.opening import opened_vault, run_job
 from chatdesk.cli.output import iso_time, note, print_json, print_text
 from chatdesk.errors import InvalidInputError, NotFoundError
 from chatdesk.session.card import Card
+from chatdesk.session.counting import counted
 from chatdesk.vault.errors import DamagedError, NoVaultError
 from chatdesk.vault.index.indexer import Freshness
 from chatdesk.vault.service import VaultService
@@ -54,7 +55,7 @@ def restore(session_ids: tuple[str, ...]) -> None:
         ids = _checked(service, session_ids)
         if unreadable := run_job(service, lambda store: organising.change_each(store, ids, organising.restore)):
             raise DamagedError(f"The files of {unreadable[0]!r} are missing. Put them back, or restore a backup.")
-    note(f"Restored {_count(len(ids))}.")
+    note(f"Restored {counted(len(ids), 'chat')}.")
 
 
 @command.command()
@@ -90,12 +91,8 @@ def _checked(service: VaultService, session_ids: tuple[str, ...]) -> list[str]:
 def _purge(service: VaultService, ids: list[str], yes: bool) -> None:
     if ids and not yes:
         if not terminal.can_ask():
-            raise InvalidInputError(f"This would delete {_count(len(ids))} forever. Add --yes to go ahead.")
-        if not terminal.confirm(f"Delete {_count(len(ids))} forever?"):
+            raise InvalidInputError(f"This would delete {counted(len(ids), 'chat')} forever. Add --yes to go ahead.")
+        if not terminal.confirm(f"Delete {counted(len(ids), 'chat')} forever?"):
             raise InvalidInputError("Nothing was deleted.")
     purged = run_job(service, lambda store: organising.purge(store, ids), "Erasing")
-    note(f"Deleted {_count(purged)} forever.")
-
-
-def _count(chats: int) -> str:
-    return "1 chat" if chats == 1 else f"{chats:,} chats"
+    note(f"Deleted {counted(purged, 'chat')} forever.")

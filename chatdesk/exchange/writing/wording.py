@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from chatdesk.session import fields
+from chatdesk.session.counting import counted
 from chatdesk.session.library import Memory
 from chatdesk.session.session import Session
 
@@ -13,7 +14,7 @@ def byline(session: Session) -> str:
     count, others = len(session.messages), len(session.tree.leaves()) - 1
     facts = [
         _day(session.created_at),
-        f"{count:,} message{'' if count == 1 else 's'}",
+        counted(count, "message"),
         f"{others:,} other branch{'' if others == 1 else 'es'} not shown" if others > 0 else "",
         f"Imported from {origin}" if (origin := session.get(fields.ORIGIN)) else "",
         "Tags: " + ", ".join(session.tags) if session.tags else "",

@@ -11,10 +11,10 @@ from chatdesk.vault.errors import DamagedError
 from chatdesk.vault.healing import Witness, witnesses_of
 from chatdesk.vault.library import LIBRARY_STREAM
 from chatdesk.vault.logfile import Entry
-from chatdesk.vault.reading import Place, read_place
+from chatdesk.vault.reading import Place, read_place, session_folder_names
 from chatdesk.vault.store import Store
 from chatdesk.vault.tombstones import TOMBSTONES_STREAM, sieve
-from chatdesk.vault.verify import notebook_blobs, require_vault, session_folder_names
+from chatdesk.vault.verify import notebook_blobs, require_vault
 
 
 @dataclass

@@ -14,11 +14,11 @@ from chatdesk.vault.folders import Folders
 from chatdesk.vault.library import LIBRARY_STREAM
 from chatdesk.vault.locks import HomeLock, Writers
 from chatdesk.vault.manifest import has_vault_data, manifest_for, read_manifest, refuse_newer_format, write_manifest
-from chatdesk.vault.reading import Place, read_place
+from chatdesk.vault.reading import Place, read_place, session_folder_names
 from chatdesk.vault.sealing import MasterKey
 from chatdesk.vault.slots import read_slots
 from chatdesk.vault.store import Store
-from chatdesk.vault.verify import require_vault, session_folder_names
+from chatdesk.vault.verify import require_vault
 from chatdesk.vault.ways_in import WaysIn
 
 _FOLDERS_TRIED = 20

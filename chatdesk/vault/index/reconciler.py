@@ -14,11 +14,10 @@ from chatdesk.vault.changes import Change
 from chatdesk.vault.disk import names_in
 from chatdesk.vault.index.rows import Row, Rows, kind_of
 from chatdesk.vault.medium import Medium
-from chatdesk.vault.reading import Entries, Place, read_place, signature_of
+from chatdesk.vault.reading import Entries, Place, read_place, session_folder_names, signature_of
 from chatdesk.vault.tombstones import sieve
 
 _ENTRIES_PER_STEP = 100
-_NAME_LENGTH = 32
 
 
 class Finding(Struct, frozen=True):
@@ -41,8 +40,7 @@ class Reconciler:
         return self._medium.folders.vault_is_present()
 
     def names_on_disk(self) -> set[str]:
-        folders = self._medium.folders
-        return {name for name in (*names_in(folders.sessions), *names_in(folders.archive)) if len(name) == _NAME_LENGTH}
+        return session_folder_names(self._medium.folders)
 
     def look(self, name: str, *, may_have_archive: bool = True) -> tuple[str, int]:
         """The signature of a session's files, and when they last changed."""
