@@ -12,9 +12,9 @@ from chatdesk.exchange.writing.names import safe_name
 from chatdesk.exchange.writing.source import Selection
 from chatdesk.session.card import Card
 from chatdesk.session.library import Notebook
-from chatdesk.ui.exchange import wording
 from chatdesk.ui.exchange.export_dialog import ExportChoice, ExportDialog, Scope
 from chatdesk.ui.exchange.jobs import Jobs
+from chatdesk.ui.kit import figures
 from chatdesk.ui.kit.dialogs import choose_folder, choose_save_path, tell
 from chatdesk.ui.workspace import Workspace
 
@@ -35,7 +35,7 @@ class ExportFlow(QObject):
         ExportDialog(self._window, self._workspace.theme, scopes, self._choose_place).open()
 
     def _of_chats(self, cards: Sequence[Card]) -> Scope:
-        select, count = partial(Selection, [card.id for card in cards]), wording.chats(len(cards))
+        select, count = partial(Selection, [card.id for card in cards]), figures.chats(len(cards))
         if len(cards) == 1:
             return Scope(self.tr("This chat: {title}").format(title=cards[0].title), cards[0].title, select, True)
         return Scope(self.tr("The selected {chats}").format(chats=count), count, select)
@@ -63,11 +63,11 @@ class ExportFlow(QObject):
         self._jobs.start(self.tr("Exporting"), work, partial(self._written, path))
 
     def _written(self, path: Path, exported: Exported) -> None:
-        done = self.tr("Exported {chats} to {name}").format(chats=wording.chats(exported.chat_count), name=path.name)
+        done = self.tr("Exported {chats} to {name}").format(chats=figures.chats(exported.chat_count), name=path.name)
         if not exported.problems:
             self._workspace.notices.toast(done)
             return
         lines = exported.problems[:_PROBLEMS_SHOWN]
         if more := len(exported.problems) - len(lines):
-            lines.append(self.tr("and {count} more").format(count=wording.number(more)))
+            lines.append(self.tr("and {count} more").format(count=figures.number(more)))
         tell(self._window, self.tr("The export is incomplete"), "\n\n".join([f"{done}.", *lines]))

@@ -13,6 +13,7 @@ from chatdesk.exchange.reading.findings import Skipped
 from chatdesk.exchange.report import Outcome, Report
 from chatdesk.session.titles import one_line
 from chatdesk.ui.exchange import wording
+from chatdesk.ui.kit import figures
 from chatdesk.ui.kit.dialogs import Dialog, choose_files, choose_folder
 from chatdesk.ui.kit.labels import Label, Surface, shorten
 from chatdesk.ui.kit.layout import column, form, row
@@ -98,17 +99,17 @@ class SurveyDialog(Dialog):
     def __init__(self, parent: QWidget, survey: Report, on_import: Callable[[bool], object]) -> None:
         super().__init__(parent, "", width=_WIDTH)
         self._survey = survey
-        _set_title(self, self.tr("Found {chats}").format(chats=wording.chats(survey.chat_count)))
+        _set_title(self, self.tr("Found {chats}").format(chats=figures.chats(survey.chat_count)))
         if survey.chat_count:
             origins = ", ".join(origin for origin, _ in survey.origins.most_common())
             period = wording.period(survey.earliest, survey.latest) if survey.latest else ""
-            _set_text(self, " · ".join(filter(None, [origins, wording.messages(survey.message_count), period])))
+            _set_text(self, " · ".join(filter(None, [origins, figures.messages(survey.message_count), period])))
         self.counts = _Counts(survey, self.tr("New"), self.tr("To update"))
         self.body.addWidget(self.counts)
         if survey.titles:
             self.body.addWidget(self._titles(), 1)
         self.copies = QCheckBox(
-            self.tr("Bring back {chats} that you deleted forever").format(chats=wording.chats(survey.deleted)), self
+            self.tr("Bring back {chats} that you deleted forever").format(chats=figures.chats(survey.deleted)), self
         )
         self.copies.setVisible(bool(survey.deleted))
         self.body.addWidget(self.copies)
@@ -132,7 +133,7 @@ class SurveyDialog(Dialog):
         }
         rows = [[one_line(title[:200]), states[outcome]] for title, outcome in self._survey.titles]
         if more := self._survey.chat_count - len(rows):
-            rows.append([self.tr("and {count} more").format(count=wording.number(more)), ""])
+            rows.append([self.tr("and {count} more").format(count=figures.number(more)), ""])
         titles = QTreeWidget(columnCount=2)
         titles.setAccessibleName(self.tr("The chats that were found"))
         titles.setHeaderHidden(True)
@@ -165,10 +166,10 @@ class ReportDialog(Dialog):
         self.body.addWidget(self.counts)
         if report.deleted:
             left_out = self.tr("Left out: {chats} that you deleted forever.")
-            self.body.addWidget(Label(left_out.format(chats=wording.chats(report.deleted)), "muted", wrap=True))
+            self.body.addWidget(Label(left_out.format(chats=figures.chats(report.deleted)), "muted", wrap=True))
         _add_remarks(self, report, self.tr("Notebooks, their files, memories and presets added: {count}"))
         if report.added or report.items:
-            self.undo_button = self.add_button(self.tr("Undo import"), lambda: self._undo(on_undo))
+            self.add_button(self.tr("Undo import"), lambda: self._undo(on_undo))
         self.add_button(self.tr("Done"), kind="primary").setFocus()
 
     def _undo(self, on_undo: Callable[[], object]) -> None:
@@ -181,7 +182,7 @@ class RefusalDialog(Dialog):
         super().__init__(parent, "", width=_WIDTH - 80)
         _set_title(self, self.tr("Nothing to import"))
         if report.empty:
-            _set_text(self, self.tr("It holds {chats} without any message.").format(chats=wording.chats(report.empty)))
+            _set_text(self, self.tr("It holds {chats} without any message.").format(chats=figures.chats(report.empty)))
         if len(report.skipped) == 1:
             what, reason = report.skipped[0]
             self.body.addWidget(Label(shorten(one_line(what), 60), "strong", wrap=True))
@@ -203,7 +204,7 @@ class _Counts(Surface):
         }
         line = row(margins=12, on=self)
         for name, count in self.figures.items():
-            figure, caption = Label(wording.number(count), "title"), Label(name, "caption")
+            figure, caption = Label(figures.number(count), "title"), Label(name, "caption")
             figure.setAccessibleName(f"{name}: {figure.text()}")
             for label in (figure, caption):
                 label.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -218,7 +219,7 @@ class _Reasons(QTextEdit):
         strong.setFontWeight(QFont.Weight.DemiBold)
         entries = [(f"{shorten(one_line(what), 100)}\u2028", reason) for what, reason in skipped]
         if count > len(entries):
-            entries.append(("", self.tr("and {count} more").format(count=wording.number(count - len(entries)))))
+            entries.append(("", self.tr("and {count} more").format(count=figures.number(count - len(entries)))))
         for name, reason in entries:
             if cursor.position():
                 cursor.insertBlock(spaced)
@@ -233,7 +234,7 @@ def _add_remarks(dialog: Dialog, report: Report, about_items: str) -> None:
     remarks = {about_items: report.items, dialog.tr("Already there, in the trash: {count}"): report.in_trash}
     for remark, count in remarks.items():
         if count:
-            dialog.body.addWidget(Label(remark.format(count=wording.number(count)), "muted", wrap=True))
+            dialog.body.addWidget(Label(remark.format(count=figures.number(count)), "muted", wrap=True))
     if report.skipped:
         reasons = _Reasons(report.skipped, report.skipped_count)
         dialog.body.addLayout(column(Label(dialog.tr("Skipped"), "section"), reasons, spacing=4))

@@ -15,7 +15,6 @@ from chatdesk.exchange.reading.files import File
 from chatdesk.exchange.receipt import Receipt, last_receipt
 from chatdesk.exchange.report import Report
 from chatdesk.exchange.undoing import Undoing, undo_last_import
-from chatdesk.ui.exchange import wording
 from chatdesk.ui.exchange.import_dialogs import (
     PassphraseDialog,
     RefusalDialog,
@@ -24,6 +23,7 @@ from chatdesk.ui.exchange.import_dialogs import (
     SurveyDialog,
 )
 from chatdesk.ui.exchange.jobs import Jobs
+from chatdesk.ui.kit import figures
 from chatdesk.ui.kit.dialogs import Dialog, confirm, tell
 from chatdesk.ui.workspace import Workspace
 
@@ -126,7 +126,7 @@ class ImportFlow(QObject):
             )
             return
         text = self.tr("It added {chats}. Those that you have not continued since will move to the trash.")
-        chats = wording.chats(len(receipt.chats))
+        chats = figures.chats(len(receipt.chats))
         confirm(self._window, title, text.format(chats=chats), self.tr("Undo import"), self._undo)
 
     def _undo(self) -> None:
@@ -138,5 +138,5 @@ class ImportFlow(QObject):
             (self.tr("Kept {chats} that you have continued."), undoing.spared),
             (self.tr("What it added to {chats} that you already had stays."), undoing.updated),
         ]
-        said = [sentence.format(chats=wording.chats(count)) for sentence, count in sentences if count]
+        said = [sentence.format(chats=figures.chats(count)) for sentence, count in sentences if count]
         self._workspace.notices.toast(" ".join([self.tr("Import undone."), *said]))

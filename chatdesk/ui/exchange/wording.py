@@ -1,22 +1,6 @@
-"""Counts and dates in words."""
+"""A span of time in words."""
 
-from PySide6.QtCore import QCoreApplication, QDateTime, QLocale
-
-
-def chats(count: int) -> str:
-    if count == 1:
-        return QCoreApplication.translate("Exchange", "1 chat")
-    return QCoreApplication.translate("Exchange", "{count} chats").format(count=number(count))
-
-
-def messages(count: int) -> str:
-    if count == 1:
-        return QCoreApplication.translate("Exchange", "1 message")
-    return QCoreApplication.translate("Exchange", "{count} messages").format(count=number(count))
-
-
-def number(count: int) -> str:
-    return f"{count:,}"
+from PySide6.QtCore import QDateTime, QLocale
 
 
 def period(earliest: float, latest: float) -> str:

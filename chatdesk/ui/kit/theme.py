@@ -17,7 +17,6 @@ ZOOMS: Final = (0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0)
 COLUMN_WIDTH: Final = 760
 GUTTER: Final = 24
 ROW_HEIGHT: Final = 34
-LINE_HEIGHT: Final = 24
 
 _REGULAR, _STRONG = QFont.Weight.Normal, QFont.Weight.DemiBold
 _FONTS: Final = {

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from chatdesk.session.card import Card
 from chatdesk.session.library import Library, Notebook
+from chatdesk.ui.kit import figures
 from chatdesk.ui.kit.labels import ElidedLabel, Label, size_text
 from chatdesk.ui.sidebar import wording
 
@@ -59,7 +60,7 @@ class Facts(QWidget):
         texts = {
             "active": wording.moment(card.updated_at),
             "created": wording.moment(card.created_at),
-            "messages": wording.number(card.message_count),
+            "messages": figures.number(card.message_count),
             "size": size_text(card.size),
             "model": card.model,
             "notebook": notebook.name if notebook else "",

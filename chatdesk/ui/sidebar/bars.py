@@ -6,6 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.chat.organising import TRASH_DAYS
+from chatdesk.ui.kit import figures
 from chatdesk.ui.kit.buttons import Button, IconButton
 from chatdesk.ui.kit.labels import ElidedLabel, Label, divider
 from chatdesk.ui.kit.layout import column, row
@@ -60,7 +61,7 @@ class SelectionBar(QWidget):
         self.hide()
 
     def set_count(self, count: int) -> None:
-        self.count.setText(self.tr("{count} selected").format(count=wording.number(count)))
+        self.count.setText(self.tr("{count} selected").format(count=figures.number(count)))
         self.setVisible(count > 1)
 
 
@@ -81,7 +82,7 @@ class IndexingBar(QWidget):
             self.hide()
             return
         words = self.tr("Indexing {done} of {total}. Search results are partial until it is done.")
-        self.label.setText(words.format(done=wording.number(notice.done), total=wording.chats(notice.total)))
+        self.label.setText(words.format(done=figures.number(notice.done), total=figures.chats(notice.total)))
         self.bar.set_progress(notice.done, notice.total)
         if self.isHidden() and not self._patience.isActive():
             self._patience.start()

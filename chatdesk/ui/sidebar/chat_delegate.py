@@ -11,6 +11,7 @@ from PySide6.QtGui import QPainter, QPen
 
 from chatdesk.chat.organising import days_left
 from chatdesk.session.card import Card
+from chatdesk.ui.kit import figures
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.sidebar import wording
 from chatdesk.ui.sidebar.marks import Marks
@@ -75,7 +76,7 @@ class ChatDelegate(RowDelegate[Row]):
             room.setRight(self.button_of(box, 1).left())
         else:
             self.draw_icon(painter, icon, "notebook")
-            self.write_last(painter, room, wording.number(len(row.cards)))
+            self.write_last(painter, room, figures.number(len(row.cards)))
         if not row.is_open and (self._marks.replying or self._marks.unread):
             self._paint_activity(painter, room, {card.id for card in row.cards})
         self.write(painter, room, row.notebook.name)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QAbstractItemView, QWidget
 from shiboken6 import isValid
 
 from chatdesk.session.card import Card
+from chatdesk.ui.kit import figures
 from chatdesk.ui.kit.labels import size_text
 from chatdesk.ui.kit.theme import ROW_HEIGHT, Theme
 from chatdesk.ui.sidebar import wording
@@ -135,7 +136,7 @@ class ChatList(RowsView[Row]):
     def description_of(self, row: Row) -> str:
         if isinstance(row, NotebookRow):
             state = self.tr("Expanded notebook") if row.is_open else self.tr("Collapsed notebook")
-            return f"{state}, {wording.chats(len(row.cards))}"
+            return f"{state}, {figures.chats(len(row.cards))}"
         return ", ".join(self._facts(row)) if isinstance(row, Card) else ""
 
     def is_label(self, row: Row) -> bool:
@@ -236,7 +237,7 @@ class ChatList(RowsView[Row]):
             (self._marks.has_draft(card.id), self.tr("Draft")),
             (card.incomplete, self.tr("Part of this chat is missing or damaged")),
         ]
-        return [wording.messages(card.message_count), size_text(card.size), *(text for is_on, text in marks if is_on)]
+        return [figures.messages(card.message_count), size_text(card.size), *(text for is_on, text in marks if is_on)]
 
     def _takes(self, event: QKeyEvent) -> bool:
         """Whether a key is the list's rather than the window's, where it would act on the open chat."""

@@ -10,7 +10,7 @@ from PySide6.QtCore import QCoreApplication, QDate, QLocale
 
 from chatdesk.session.card import Card
 from chatdesk.session.library import Notebook
-from chatdesk.ui.sidebar.wording import local_time
+from chatdesk.ui.kit.figures import local_time
 from chatdesk.vault.index.words import fold
 
 translate = QCoreApplication.translate

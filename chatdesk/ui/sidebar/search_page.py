@@ -10,12 +10,12 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.errors import CancelledByUserError
+from chatdesk.ui.kit import figures
 from chatdesk.ui.kit.bridge import Bridge, error_text
 from chatdesk.ui.kit.labels import Label
 from chatdesk.ui.kit.layout import column
 from chatdesk.ui.kit.notices import announce
 from chatdesk.ui.kit.theme import Theme
-from chatdesk.ui.sidebar import wording
 from chatdesk.ui.sidebar.result_list import Result, ResultList
 from chatdesk.ui.sidebar.search_field import filter_help
 from chatdesk.vault.search.results import Results
@@ -121,7 +121,7 @@ class SearchPage(QWidget):
     def _show(self, typed: str, results: Results) -> None:
         is_new, self._shown, self._has_more = typed != self._shown, typed, results.has_more
         self.list.show_chats(results.chats, keep_place=not is_new)
-        count = wording.chats(len(results.chats))
+        count = figures.chats(len(results.chats))
         if results.chats:
             summary = self.tr("More than {chats}").format(chats=count) if results.has_more else count
             self.status.setText(f"{summary}\n{results.hint}".strip())

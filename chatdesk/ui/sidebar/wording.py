@@ -2,30 +2,16 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QCoreApplication, QDate, QDateTime, QLocale
+from PySide6.QtCore import QCoreApplication, QDate, QLocale
 
 from chatdesk.session import titles
 from chatdesk.session.card import Card
 from chatdesk.session.events import NOTE, TOOL, USER, Message
+from chatdesk.ui.kit.figures import chats, local_time, number
 from chatdesk.ui.kit.labels import shorten
 
 translate = QCoreApplication.translate
-_LATEST_TIME = 32_503_680_000  # The year 3000. An imported time can be anything.
 _LONGEST_NAME, _LONGEST_PROMPT = 40, 160
-
-
-def number(value: int) -> str:
-    return f"{value:,}".replace(",", QLocale().groupSeparator())
-
-
-def chats(count: int) -> str:
-    words = translate("Sidebar", "1 chat") if count == 1 else translate("Sidebar", "{count} chats")
-    return words.format(count=number(count))
-
-
-def messages(count: int) -> str:
-    words = translate("Sidebar", "1 message") if count == 1 else translate("Sidebar", "{count} messages")
-    return words.format(count=number(count))
 
 
 def days(count: int) -> str:
@@ -40,10 +26,6 @@ def tokens(count: int) -> str:
 def naming(cards: Sequence[Card], longest: int = _LONGEST_NAME) -> str:
     """One chat by its title, or several by their number."""
     return f"“{titles.shorten(cards[0].title, longest)}”" if len(cards) == 1 else chats(len(cards))
-
-
-def local_time(at: float) -> QDateTime:
-    return QDateTime.fromSecsSinceEpoch(int(min(max(0.0, at), _LATEST_TIME)))
 
 
 def day(at: float) -> str:

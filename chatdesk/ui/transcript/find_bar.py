@@ -5,11 +5,11 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from chatdesk.ui.kit.buttons import IconButton
+from chatdesk.ui.kit.figures import number
 from chatdesk.ui.kit.labels import IconLabel, Label, Surface
 from chatdesk.ui.kit.layout import row
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.transcript.finder import MAX_MATCHES, Finder
-from chatdesk.ui.transcript.wording import number
 
 _LONGEST_QUERY = 500
 

@@ -6,6 +6,7 @@ from chatdesk.chat.live import LiveReply, Phase
 from chatdesk.session import events
 from chatdesk.session.events import Message, Part
 from chatdesk.session.titles import one_line
+from chatdesk.ui.kit.figures import number
 from chatdesk.ui.transcript.conversation import Compressed, Entry, Facts, Unanswered
 from chatdesk.ui.transcript.furniture import Command, Divider, Fold, Footer, Notice, Offer, Verb
 from chatdesk.ui.transcript.text.blocks import MAX_CHARACTERS, Block
@@ -24,10 +25,6 @@ def speaker(entry: Entry) -> str:
         events.NOTE: translate("Transcript", "Note"),
     }
     return names.get(entry.role, translate("Transcript", "Assistant"))
-
-
-def number(value: int) -> str:
-    return f"{value:,}".replace(",", QLocale().groupSeparator())
 
 
 def compressed(marker: Compressed, summary_open: bool) -> Divider:
