@@ -40,7 +40,16 @@ class LastChat(QObject):
         def look_up(stored: _Stored) -> None:
             self._stored, self._navigator.unsent = stored, self._navigator.unsent or stored.unsent
             chosen = self._vault.query(lambda index: _choose(index, stored))
-            self._bridge.watch(chosen, open_chat, lambda _: open_chat(""))
+            self._bridge.watch(chosen, confirm, lambda _: confirm(""))
+
+        def confirm(chat_id: str) -> None:
+            """An index that was lost knows no chat yet, so the vault itself is asked."""
+            stored = self._stored
+            if chat_id or not stored.id:
+                open_chat(chat_id)
+            else:
+                found = self._vault.submit(lambda store: stored.id if _is_in_use(store, stored.id) else "")
+                self._bridge.watch(found, open_chat, lambda _: open_chat(""))
 
         def open_chat(chat_id: str) -> None:
             if self._navigator.chat_id:
@@ -86,6 +95,10 @@ def _read(store: Store) -> _Stored:
     stored: _Stored = store.local.get(_LAST_CHAT, _Stored, _Stored())
     was_sent = stored.unsent and store.sessions.exists(stored.unsent.id)
     return _Stored(stored.id, stored.at) if was_sent else stored
+
+
+def _is_in_use(store: Store, chat_id: str) -> bool:
+    return store.sessions.exists(chat_id) and store.sessions.load(chat_id).trashed_at is None
 
 
 def _choose(index: Index, stored: _Stored) -> str:

@@ -98,7 +98,7 @@ def scan(key: MasterKey, data: bytes, file_name: str) -> Scan:
     if good_end != len(data):
         whole = good_end + _PREFIX_BYTES < _claimed_end(data, good_end) <= len(data)
         # After a power cut, a file may have its new length and zeros for the bytes.
-        result.spoiled_tail = whole and any(data[-2:])
+        result.spoiled_tail = whole and data[-1] != 0
         result.torn_tail = not result.spoiled_tail
     return result
 

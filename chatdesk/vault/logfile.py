@@ -98,7 +98,7 @@ def parse_log(key: MasterKey, data: bytes, path: Path, stream_name: str) -> LogF
         log.sequence.add(commit.seq)
         if commit.closing is not None:
             log.closing = commit.closing
-    never_written = not found.records and (len(data) < HEADER_BYTES or not any(data[HEADER_BYTES - 2 :]))
+    never_written = not found.records and (len(data) < HEADER_BYTES or not any(data[HEADER_BYTES - 1 :]))
     log.header_damaged = not found.header_intact and not never_written
     lost_last = found.spoiled_tail or len(found.records) > len(log.sequence) == 0
     log.unreadable = set(range(max(log.sequence, default=-1) + 1 + lost_last)) - log.sequence

@@ -140,3 +140,10 @@ def test_a_record_torn_by_one_byte_does_not_swallow_the_next():
 def test_a_record_survives_damage_to_its_length(hit):
     records = [flipped(record, 6) if place == hit else record for place, record in enumerate(RECORDS[:3])]
     assert scan(KEY, FRAMER.header(KEY.name_for("a")) + b"".join(records), "").records == PLAIN[:3]
+
+
+def test_a_file_that_a_power_cut_filled_with_zeros_from_any_point_is_not_damaged(tmp_path):
+    data = FRAMER.header(KEY.name_for("a")) + RECORDS[0] + RECORDS[1]
+    for kept in range(len(data)):
+        log = parse_log(KEY, data[:kept].ljust(len(data), b"\0"), tmp_path / "x.log", KEY.name_for("a"))
+        assert not log.damaged, kept

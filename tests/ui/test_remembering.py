@@ -145,3 +145,10 @@ def test_damaged_window_settings_give_the_defaults(qapp, tmp_path):
         path.write_bytes(content)
         settings = WindowSettings(path)
         assert (settings.get(THEME), settings.get(ZOOM)) == ("system", 1.0)
+
+
+def test_the_last_chat_reopens_although_the_index_was_lost(desk, launch):
+    chat = desk.send("Hello")
+    desk.quit()
+    shutil.rmtree(desk.home / "cache")
+    assert launch().navigator.chat_id == chat
