@@ -76,6 +76,7 @@ class _Search:
             self._find_titles()
             self._find_words()
         for found in self._found.values():
+            found.hits.reverse()  # They were found newest first, and several may share a time.
             found.hits.sort(key=lambda hit: hit.at)
         return Results(list(self._found.values()), self._has_more, query.hint)
 
