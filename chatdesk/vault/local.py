@@ -65,12 +65,11 @@ class LocalValues:
         found = (self._read(folder / file) for file in names_in(folder) if not file.startswith("."))
         return {stored.session for stored in found if stored and stored.session}
 
-    def hand_over(self, heir: "LocalValues") -> None:
-        """Seal every value again under another vault's key."""
-        for folder in [self._folder / name for name in names_in(self._folder)]:
-            for file in names_in(folder):
-                if stored := self._read(folder / file):
-                    heir.put(stored.name, msgspec.json.decode(stored.value), stored.session)
+    def everything(self) -> list[tuple[str, str, Any]]:
+        """Each value with its name and session."""
+        folders = [self._folder / name for name in names_in(self._folder)]
+        found = (self._read(folder / file) for folder in folders for file in names_in(folder))
+        return [(stored.name, stored.session, msgspec.json.decode(stored.value)) for stored in found if stored]
 
     def clear(self) -> None:
         """Remove the values that are sealed under this vault's key."""

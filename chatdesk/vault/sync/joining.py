@@ -1,5 +1,6 @@
 """Joining a vault that another computer put in a synced folder."""
 
+import contextlib
 import os
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from chatdesk.session.progress import Steps, finish
 from chatdesk.vault.backup.contents import Contents
 from chatdesk.vault.backup.merging import Merger
 from chatdesk.vault.disk import Disk
-from chatdesk.vault.errors import KeyringError
+from chatdesk.vault.errors import DamagedError, KeyringError
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.keychain import Keychain
 from chatdesk.vault.manifest import has_vault_data
@@ -84,15 +85,11 @@ def join(store: Store, admission: Admission) -> Steps[Folders]:
             admission.target.require_vault()
             shared.close()
             require_ready(store)
-            store.local.hand_over(shared.local)
+            _hand_over_drafts(store, shared)
             record_location(old.disk, admission.target)
             store.local.clear()
             store.cache.clear()
-            if not old.folders.is_relocated:
-                if whole:
-                    retire(old.disk, old.folders)
-                else:  # What could not be read was not merged, so its files are kept.
-                    old.disk.set_aside(old.folders.vault)
+            retire(old.disk, old.folders, is_all_elsewhere=whole)
     finally:
         shared.close()
     return admission.target
@@ -105,6 +102,21 @@ def _merge(store: Store, shared: Store) -> Steps[bool]:
         shared.settle()  # Nobody listens to its changes, and they would pile up.
         yield progress
     return not contents.flaws
+
+
+def _hand_over_drafts(store: Store, shared: Store) -> None:
+    """Seal this computer's own values again under the new key. No message names their attachments yet."""
+    for name, session_id, value in store.local.everything():
+        shared.local.put(name, value, session_id)
+        for blob in _blobs_in(value):
+            with contextlib.suppress(DamagedError):
+                shared.blobs.put(session_id, store.blobs.get(session_id, blob), blob)
+
+
+def _blobs_in(value: object) -> list[str]:
+    if isinstance(value, dict):
+        return [value["blob"]] if isinstance(value.get("blob"), str) else _blobs_in(list(value.values()))
+    return [blob for item in value for blob in _blobs_in(item)] if isinstance(value, list) else []
 
 
 def _files_of(folders: Folders) -> Listing:

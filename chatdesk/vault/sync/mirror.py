@@ -18,6 +18,7 @@ class Mirror:
     def __init__(self, disk: Disk, source: Folders, target: Folders) -> None:
         self._disk, self._source, self._target = disk, source, target
         self._copied: dict[str, tuple[int, int]] = {}
+        self.is_complete = True  # False if an attachment differs there, and nothing tells which of the two is whole.
 
     def copy(self) -> Steps[None]:
         """Everything but the key files."""
@@ -43,27 +44,27 @@ class Mirror:
             data = path.read_bytes()
         except FileNotFoundError:  # Merged meanwhile. The next pass finds the file that replaced it.
             return
-        if target := _place_for(data, self._target.vault / path.relative_to(self._source.vault)):
+        if target := self._place_for(data, self._target.vault / path.relative_to(self._source.vault)):
             self._target.require_vault()
             self._disk.publish(target, [data], lambda written: _check(written, data))
             # The same time, or the index would take every chat for changed.
             os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
         self._copied[str(path)] = (status.st_size, status.st_mtime_ns)
 
-
-def _place_for(data: bytes, target: Path) -> Path | None:
-    """None if the target has it all. Where the two differ, one is damaged, and a log is kept in both versions."""
-    try:
-        there = target.read_bytes()
-    except FileNotFoundError:
-        return target
-    if there.startswith(data):
-        return None
-    if data.startswith(there):
-        return target
-    if target.suffix not in (LOG_SUFFIX, ARCHIVE_SUFFIX):
-        return None
-    return target.with_suffix(f".copy-{hashlib.sha256(data).hexdigest()[:8]}{target.suffix}")
+    def _place_for(self, data: bytes, target: Path) -> Path | None:
+        """None if the target has it all. Where the two differ, one is damaged, and a log is kept in both versions."""
+        try:
+            there = target.read_bytes()
+        except FileNotFoundError:
+            return target
+        if there.startswith(data):
+            return None
+        if data.startswith(there):
+            return target
+        if target.suffix not in (LOG_SUFFIX, ARCHIVE_SUFFIX):
+            self.is_complete = False
+            return None
+        return target.with_suffix(f".copy-{hashlib.sha256(data).hexdigest()[:8]}{target.suffix}")
 
 
 def _check(written: Path, data: bytes) -> None:

@@ -44,9 +44,8 @@ def move(store: Store, target: Folders) -> Steps[Folders]:
     if needs_recovery_code(store, target):
         raise InvalidInputError("Synced chats need a recovery code, so that another computer can join. Make one first.")
     with explained():
-        yield from _copy_and_switch(store, target, target)
-        if not medium.folders.is_relocated:  # Another synced folder stays, for the computers that still use it.
-            retire(medium.disk, medium.folders)
+        is_complete = yield from _copy_and_switch(store, target, target)
+        retire(medium.disk, medium.folders, is_all_elsewhere=is_complete)
     return target
 
 
@@ -64,7 +63,7 @@ def leave(store: Store) -> Steps[Folders]:
     return home
 
 
-def _copy_and_switch(store: Store, target: Folders, final: Folders) -> Steps[None]:
+def _copy_and_switch(store: Store, target: Folders, final: Folders) -> Steps[bool]:
     medium = store.medium
     disk, mirror = medium.disk, Mirror(medium.disk, medium.folders, target)
     require_ready(store)
@@ -83,6 +82,7 @@ def _copy_and_switch(store: Store, target: Folders, final: Folders) -> Steps[Non
             disk.rename(target.vault, final.vault)
             disk.flush_folder(final.vault.parent)
         record_location(disk, final)
+    return mirror.is_complete
 
 
 def _copy_keys(store: Store, target: Folders) -> None:

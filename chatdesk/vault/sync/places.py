@@ -44,9 +44,12 @@ def record_location(disk: Disk, folders: Folders) -> None:
         disk.flush_folder(folders.state)
 
 
-def retire(disk: Disk, folders: Folders) -> None:
-    """Remove a vault whose content is elsewhere. Renamed first, so that half of it is never taken for a vault."""
-    shutil.rmtree(disk.set_aside(folders.vault), ignore_errors=True)
+def retire(disk: Disk, folders: Folders, *, is_all_elsewhere: bool) -> None:
+    """Remove the vault that was left, or only set it aside. A synced folder stays, for the computers that use it."""
+    if not folders.is_relocated:
+        aside = disk.set_aside(folders.vault)  # First, so that half of it is never taken for a vault.
+        if is_all_elsewhere:
+            shutil.rmtree(aside, ignore_errors=True)
 
 
 def _is_vault(folders: Folders) -> bool:

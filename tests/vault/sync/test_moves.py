@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from chatdesk.errors import InvalidInputError
+from chatdesk.session.events import ATTACHMENT, Part
 from chatdesk.session.library import Memory
 from chatdesk.session.progress import finish
 from chatdesk.vault.disk import Disk
@@ -156,6 +157,8 @@ def test_joining_merges_chats_and_drafts_and_adds_the_keyring(home, shared, tmp_
     with open_vault(laptop, "another passphrase", cost=CHEAP) as service:
         add_turns(service, "own", "mine")
         service.call(lambda store: (store.local.put("draft", "unsent", "own"), store.library.put(Memory("m", "kept"))))
+        part = Part(ATTACHMENT, blob=service.call(lambda store: store.blobs.put("new", b"unsent file")))
+        service.call(lambda store: store.local.put("draft", {"attachments": [part]}, "new"))
         with pytest.raises(WrongPassphraseError):
             joining.admit(Disk(), vault_in(laptop, shared), "another passphrase", keychain)
         admission = joining.admit(Disk(), vault_in(laptop, shared), secret, keychain)
@@ -163,6 +166,7 @@ def test_joining_merges_chats_and_drafts_and_adds_the_keyring(home, shared, tmp_
     with open_vault(Folders.find(tmp_path / "laptop"), keychain=keychain) as service:
         assert chats(service) == chats_at(home) == expected
         assert service.call(lambda store: store.local.get("draft", str, "", "own")) == "unsent"
+        assert service.call(lambda store: store.blobs.get("new", part.blob)) == b"unsent file"
         assert service.library.find(Memory, "m").text == "kept"
     assert not laptop.usual_vault.exists()
 
@@ -196,3 +200,12 @@ def test_a_missing_synced_folder_is_never_replaced(home, shared, tmp_path, mount
     assert not list(shared.glob("*")) and not (home / "vault").exists()
     joining.point_at(Disk(), Folders.find(home), vault_in(Folders.find(home), tmp_path / "elsewhere"))
     assert chats_at(home) == before
+
+
+def test_the_old_vault_is_kept_if_an_attachment_differs_in_the_folder(home, shared):
+    shutil.copytree(home / "vault", shared, dirs_exist_ok=True)
+    (theirs,) = shared.rglob("*.blob")
+    whole = theirs.read_bytes()
+    theirs.write_bytes(b"damaged")
+    move(home, shared)
+    assert [path.read_bytes() for path in home.glob("vault-set-aside-*/blobs/*/*")] == [whole]
