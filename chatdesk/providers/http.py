@@ -1,6 +1,5 @@
 """The one place where HTTP clients are built, and a model server's address with its key."""
 
-import json
 import logging
 import ssl
 import urllib.request
@@ -11,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
+import msgspec
 import truststore
 
 from chatdesk import __version__
@@ -18,7 +18,7 @@ from chatdesk.providers.addresses import is_loopback, origin
 from chatdesk.providers.errors import ProviderError, StreamInterruptedError, UnreachableError
 from chatdesk.providers.framing import LONGEST_LINE, dig, json_values, parse
 from chatdesk.providers.refusals import KEY_ADVICE, Refusal
-from chatdesk.session.text import mend
+from chatdesk.session.text import mend_all
 
 LONGEST_ERROR = 64_000  # Bytes.
 STREAM_SECONDS = 600  # A model on a slow processor can be silent for minutes while it reads a long chat.
@@ -134,7 +134,7 @@ class Endpoint:
         url = self.base_url + path
         method, headers, content = "GET", dict(self.headers), None
         if body is not None:
-            method, content = "POST", mend(json.dumps(body, ensure_ascii=False)).encode()
+            method, content = "POST", _encoded(body)
             headers["Content-Type"] = "application/json"
         try:
             for _ in range(_MOST_REDIRECTS):
@@ -168,3 +168,11 @@ class Endpoint:
             f"{self.name} redirects to another server, {scheme}://{host}:{port}, so nothing was sent there. "
             "If you trust it, use that address instead."
         )
+
+
+def _encoded(body: object) -> bytes:
+    """The json module would hold up every thread for 100 ms on a long chat."""
+    try:
+        return msgspec.json.encode(body)
+    except UnicodeEncodeError:
+        return msgspec.json.encode(mend_all(body))

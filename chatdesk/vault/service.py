@@ -45,7 +45,7 @@ class VaultService:
         self.folders = medium.folders
         self._listeners: tuple[Callable[[Notice], None], ...] = ()
         self._database = Database(medium)
-        self._store_link, self._query_link = Link(self._database), Link(self._database)
+        self._store_link, self._query_link = Link(self._database, cache_kib=100), Link(self._database, cache_kib=1000)
         self._store = Store(medium, hold_failed_writes=hold_failed_writes, recollection=Recollection(self._store_link))
         self._announced_library = self._store.library.snapshot
         self._announced_error: SaveError | None = None

@@ -6,6 +6,7 @@ imported or the index is rebuilt, the action is scrolling the chat. Exits with 1
 
 import argparse
 import itertools
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -21,6 +22,7 @@ from PySide6.QtWidgets import QApplication
 from chatdesk.exchange.importing import Importer
 from chatdesk.exchange.sealed import Passphrases
 from chatdesk.session import fields
+from chatdesk.session.values import ModelRef
 from chatdesk.ui import app as window_app
 from chatdesk.ui.collector import Collector
 from chatdesk.vault.index.indexer import Freshness
@@ -53,19 +55,31 @@ def resizing(desk):
     return (lambda step=step: desk.window.resize(1040 + abs(step % 72 - 36) * 10, 800) for step in range(217))
 
 
-def streaming(bench, desk):
+def serve(pipe):
     server = ScriptedServer()
+    server.queue(Reply("".join(map(reply, range(120)))[:REPLY_CHARACTERS], delay=0.001))
+    pipe.send((server.connection(), server.models[0]))
+    pipe.recv()
+
+
+def streaming(bench, desk):
+    # In another process, as a real one is: reading a request of 10 MB would stall this one.
+    ours, theirs = multiprocessing.Pipe()
+    server = multiprocessing.get_context("spawn").Process(target=serve, args=[theirs])
+    server.start()
     try:
-        ref = server.install(desk.vault)
-        server.queue(Reply("".join(map(reply, range(120)))[:REPLY_CHARACTERS], delay=0.001))
-        desk.vault.call(lambda store: store.sessions.commit(corpus.LONG_CHAT, [fields.MODEL.to(ref)]))
+        connection, name = ours.recv()
+        chosen = fields.MODEL.to(ModelRef(connection.id, name))
+        desk.vault.call(
+            lambda store: (store.library.put(connection), store.sessions.commit(corpus.LONG_CHAT, [chosen]))
+        )
         desk.transcript.scroll_to_end()
         turn = desk.workspace.turns.send(corpus.LONG_CHAT, "Go on at length.")
         times = paced(bench, itertools.repeat(int), turn.ended.done)
         assert len(turn.ended.result().reply.text) == REPLY_CHARACTERS
         return times + paced(bench, [int] * 30)
     finally:
-        server.close()
+        server.kill()
 
 
 def importing(bench, desk, folder):

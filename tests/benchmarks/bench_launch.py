@@ -60,8 +60,9 @@ def main():
         os.environ |= display.env | {"DBUS_SESSION_BUS_ADDRESS": keyring.address, "CHATDESK_LOCAL_SERVERS": ""}
         os.environ |= {"CHATDESK_HOME": str(vault.home), "HOME": folder, "PYTHONPYCACHEPREFIX": f"{folder}/bytecode"}
         json_seconds = prepare(vault)
-        pairs = [(probe("bare"), probe("real")) for _ in range(1 + RUNS)][1:]  # The first compiles the code.
         others = [f"chat-{number:06}" for number in range(min(VISITS, options.chats - 2))]
+        probe("bare"), probe("real", corpus.LONG_CHAT, corpus.SHORT_CHAT, *others[:20])  # These compile the code.
+        pairs = [(probe("bare"), probe("real")) for _ in range(RUNS)]
         tour = probe("real", corpus.LONG_CHAT, corpus.SHORT_CHAT, *others)
 
     def middle(side, name, scale=1000):

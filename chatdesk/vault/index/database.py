@@ -111,8 +111,8 @@ class Database:
 class Link:
     """One thread's connection, opened late and again after the index is thrown away."""
 
-    def __init__(self, database: Database) -> None:
-        self.database = database
+    def __init__(self, database: Database, cache_kib: int = 2000) -> None:
+        self.database, self._cache_kib = database, cache_kib
         self.generation = -1
         self._connection: apsw.Connection | None = None
 
@@ -121,6 +121,7 @@ class Link:
         if self._connection is None or (self.generation != self.database.generation and not self._is_busy()):
             self.close()
             self._connection = self.database.connect()
+            self._connection.pragma("cache_size", -self._cache_kib)
             self.generation = self.database.generation
         return self._connection
 
