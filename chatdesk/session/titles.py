@@ -40,7 +40,7 @@ def shorten(text: str, limit: int) -> str:
 
 def _characters(text: str, wanted: int) -> list[str]:
     """At least the first `wanted`, if there are as many."""
-    if text[: wanted + 1].isascii():
+    if max(text[: wanted + 1]) < "\u0300":  # Below the first combining mark, each code point is a character.
         return list(text[:wanted])
     import regex  # Late: it costs 20 ms, which opening a chat should not pay without need.
 

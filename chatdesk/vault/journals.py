@@ -10,7 +10,7 @@ from chatdesk.vault.medium import Medium
 from chatdesk.vault.stream import Stream
 from chatdesk.vault.tombstones import Tombstones
 
-_MAX_JOURNALS = 16
+_MAX_JOURNALS = 8
 _ALWAYS_LOADED = 2
 _MAX_WEIGHT = 4 << 20
 

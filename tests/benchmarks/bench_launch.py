@@ -61,7 +61,7 @@ def main():
         os.environ |= {"CHATDESK_HOME": str(vault.home), "HOME": folder, "PYTHONPYCACHEPREFIX": f"{folder}/bytecode"}
         json_seconds = prepare(vault)
         others = [f"chat-{number:06}" for number in range(min(VISITS, options.chats - 2))]
-        probe("bare"), probe("real", corpus.LONG_CHAT, corpus.SHORT_CHAT, *others[:20])  # These compile the code.
+        probe("bare"), probe("real", corpus.LONG_CHAT, corpus.SHORT_CHAT, *others)  # These compile the code.
         pairs = [(probe("bare"), probe("real")) for _ in range(RUNS)]
         tour = probe("real", corpus.LONG_CHAT, corpus.SHORT_CHAT, *others)
 

@@ -40,7 +40,6 @@ def main():
     times = {"bare": [], "short": [], "long": []}
     with tempfile.TemporaryDirectory(dir=corpus.home.parent) as folder:
         home = corpus.copy_to(folder).home
-        os.sync()
         with Vault.open(home, passphrase=PASSPHRASE) as vault, Path(folder, "bare").open("ab", buffering=0) as bare:
             plain = [{"role": each.role, "content": each.text} for each in vault.load(corpora.LONG_CHAT).messages]
             for _ in range(ROUNDS):  # In turns, so that the disk's moods affect all three alike.

@@ -66,6 +66,7 @@ class Corpus:
     def copy_to(self, folder):
         """Times are kept, so its index is still up to date."""
         shutil.copytree(self.home, Path(folder) / "home")
+        os.sync()  # Or the copy would be written out while the benchmark runs.
         return Corpus(Path(folder) / "home", self.plain, self.chats)
 
 

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 Key = tuple[str, ...]
 PENDING: Final = object()
-_KEPT_RESULTS = 2000
+_KEPT_RESULTS = 1000
 _LONGEST_QUEUE = 300
 _POLL_MS = 15  # Only while there is work. Polling spares the worker from touching an object that may be gone.
 _log = logging.getLogger(__name__)
