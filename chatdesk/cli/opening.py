@@ -1,5 +1,6 @@
 """Opens the vault for a command, asking on the terminal for whatever that needs."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -28,8 +29,11 @@ _TRIES = 3
 
 @contextmanager
 def opened_vault(folders: Folders | None = None, *, create: bool = False) -> Iterator[VaultService]:
-    """Only commands that bring something new pass `create`. Leaving the block saves what is queued."""
-    with _open(folders or Folders.find(), create) as service:
+    """Leaving the block saves what is queued.
+
+    Only commands that bring something new pass `create`. A passphrase in the environment makes a vault in any case.
+    """
+    with _open(folders or Folders.find(), create or bool(os.environ.get(PASSPHRASE_VARIABLE))) as service:
         yield service
 
 

@@ -62,6 +62,6 @@ def test_the_ways_in(chatdesk, gnome_keyring, vault_home):
 
 
 def test_verify_finds_nothing_damaged_where_there_are_no_chats_yet(chatdesk):
-    checked = chatdesk("verify")
+    checked = chatdesk("verify", env={"CHATDESK_PASSPHRASE": None})
     assert "Checked 0 chats" in checked.stdout
     assert "no chats in" in checked.stderr

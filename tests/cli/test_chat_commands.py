@@ -50,9 +50,11 @@ def test_an_absurd_time_does_not_stop_the_list(run, service):
     assert "From the far future" in run("list")
 
 
-def test_list_without_a_vault_is_empty_and_makes_none(chatdesk):
-    assert chatdesk.json("list") == []
+def test_list_without_a_vault_is_empty_and_makes_one_only_for_a_passphrase(chatdesk):
+    assert chatdesk.json("list", env={"CHATDESK_PASSPHRASE": None}) == []
     assert not Folders.find().vault.exists()
+    assert chatdesk.json("list") == []
+    assert "wrong" in chatdesk("list", env={"CHATDESK_PASSPHRASE": "another"}, check=False).stderr
 
 
 def test_show_gives_the_current_path_with_archived_and_erased_messages(run, service):
