@@ -36,7 +36,8 @@ class Draft(Value, frozen=True):
 
 
 class Drafts(QObject):
-    changed = Signal(str)  # A chat's id, on every keystroke.
+    changed = Signal(str)  # A chat's id, on every keystroke and when its stored draft has been read.
+    typed = Signal(str)  # The same, but only for what the user did.
     marks_changed = Signal(str)  # A chat's id, when `has` changes for it.
     saving_changed = Signal()  # `error` says why a draft is not on disk, or is None again.
 
@@ -74,6 +75,7 @@ class Drafts(QObject):
         if draft != self.get(chat_id):
             self._save_soon(chat_id)
             self._show(chat_id, draft)
+            self.typed.emit(chat_id)
 
     def edits(self, chat_id: str) -> Edits:
         return dict(self._edits.get(chat_id, {}))

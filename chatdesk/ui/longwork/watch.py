@@ -72,7 +72,8 @@ class ContextWatch(QObject):
         self._timer.timeout.connect(self._read)
         navigator.opened.connect(self._forget)
         navigator.changed.connect(self.refresh)
-        drafts.changed.connect(self._on_typing)
+        drafts.changed.connect(self.refresh)
+        drafts.typed.connect(self._on_typing)
 
     def refresh(self) -> None:
         if not self._timer.isActive():

@@ -55,6 +55,18 @@ def test_the_meter_marks_an_estimate_until_the_server_has_counted(chat, scripted
     assert gauge.accessibleName() == "Context: 500 of 1000 tokens".replace("1000", gauge.locale().toString(1000))
 
 
+def test_opening_a_chat_contacts_nobody_even_if_it_has_a_draft(chat, scripted_server):
+    chat.navigator.compose("half a thought")
+    chat.wait(lambda: scripted_server.requests)
+    chat.quit()
+    scripted_server.requests.clear()
+    chat.open_window()
+    watch = chat.window.findChild(ContextWatch)
+    chat.wait(lambda: watch.reading and watch.reading.has_draft)
+    chat.qtbot.wait(1000)  # Longer than the pause after typing.
+    assert scripted_server.requests == []
+
+
 def test_an_unknown_limit_can_be_set(chat):
     tab = context_tab(chat)
     chat.click("Set limit…")
