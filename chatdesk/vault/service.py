@@ -30,7 +30,7 @@ from chatdesk.vault.store import Store
 from chatdesk.vault.worker import Job, Worker
 
 if TYPE_CHECKING:
-    from chatdesk.vault.watcher import Watcher
+    from chatdesk.vault.watching.watcher import Watcher
 
 T = TypeVar("T")
 _RETRY_SECONDS = 2.0
@@ -115,7 +115,7 @@ class VaultService:
         """Check every file against the index, and from then on follow changes from outside. Does not block."""
 
         def begin(_: Store) -> None:
-            from chatdesk.vault.watcher import Watcher  # Late: only a window needs it, and not for its first paint.
+            from chatdesk.vault.watching.watcher import Watcher  # Late: the first paint does not need it.
 
             if self._watcher is None and not self._closing.locked():
                 self._watcher = Watcher(self.folders, self._outside_change, self._presence_changed)

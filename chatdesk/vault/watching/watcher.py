@@ -1,34 +1,28 @@
-"""Noticing files that a script or a sync program writes, without scanning for them."""
+"""Turning file notifications into the names of the chats to read again."""
 
 import logging
 import os
+import sys
 import threading
 from collections.abc import Callable
-from pathlib import Path
 
-from watchdog import events
-from watchdog.observers import Observer
-from watchdog.observers.api import BaseObserver
-
+from chatdesk.vault.disk import names_in
 from chatdesk.vault.folders import Folders
+
+if sys.platform == "linux":
+    from chatdesk.vault.watching.inotify import Notifications
+else:
+    from chatdesk.vault.watching.portable import Notifications
 
 _SETTLE_SECONDS = 0.2
 _PRESENCE_SECONDS = 3.0  # An unmounted folder sends no event. One stat at this pace does not show as CPU use.
 _SWEEP_SECONDS_UNWATCHED = 15.0
+_REST_SECONDS_PER_CHAT = 0.004  # Between sweeps of a large vault, so that they take a small part of the time.
 _SWEEP_SECONDS_SYNCED = 600.0  # Network drives accept a watch and then report nothing.
-_WRITES = [
-    events.FileCreatedEvent,
-    events.FileModifiedEvent,
-    events.FileDeletedEvent,
-    events.FileMovedEvent,
-    events.DirCreatedEvent,
-    events.DirDeletedEvent,
-    events.DirMovedEvent,
-]
 _log = logging.getLogger(__name__)
 
 
-class Watcher(events.FileSystemEventHandler):
+class Watcher:
     def __init__(
         self, folders: Folders, changed: Callable[[set[str] | None], None], presence: Callable[[bool], None]
     ) -> None:
@@ -38,7 +32,8 @@ class Watcher(events.FileSystemEventHandler):
         self._lock = threading.Lock()
         self._names: set[str] | None = set()
         self._stirred, self._stopped = threading.Event(), threading.Event()
-        self._observer: BaseObserver | None = None
+        self._notifications: Notifications | None = None
+        self._unwatched_chats: int | None = None
         self._thread = threading.Thread(target=self._run, name="vault watcher", daemon=True)
         self._thread.start()
 
@@ -47,12 +42,14 @@ class Watcher(events.FileSystemEventHandler):
         self._stirred.set()
         self._thread.join()
 
-    def on_any_event(self, event: events.FileSystemEvent) -> None:
-        for path in filter(None, (event.src_path, event.dest_path)):
-            inside = Path(os.path.relpath(os.fsdecode(path), self._folders.vault)).parts
-            with self._lock:
-                if self._names is not None and inside and inside[0] in self._by_session:
-                    self._names = self._names | {inside[1]} if len(inside) > 1 else None
+    def _on_touched(self, paths: set[str] | None) -> None:
+        split = [path.split(os.sep) for path in paths or ()]  # noqa: PTH206
+        chats = [inside[1:2] for inside in split if inside[0] in self._by_session]
+        with self._lock:
+            if paths is None or not all(chats):
+                self._names = None
+            elif self._names is not None:
+                self._names.update(name for (name,) in chats)
         self._stirred.set()
 
     def _run(self) -> None:
@@ -90,22 +87,20 @@ class Watcher(events.FileSystemEventHandler):
         return (status.st_dev, status.st_ino) if self._folders.vault_is_present() else None
 
     def _sweep_seconds(self) -> float:
-        if self._observer is None:
-            return _SWEEP_SECONDS_UNWATCHED
-        return _SWEEP_SECONDS_SYNCED if self._folders.is_relocated else float("inf")
+        if self._notifications and self._notifications.is_whole:
+            return _SWEEP_SECONDS_SYNCED if self._folders.is_relocated else float("inf")
+        if self._unwatched_chats is None:
+            self._unwatched_chats = len(names_in(self._folders.sessions))
+        return max(_SWEEP_SECONDS_UNWATCHED, _REST_SECONDS_PER_CHAT * self._unwatched_chats)
 
     def _observe(self) -> None:
         self._stop_observing()
-        observer = Observer()
         try:
-            observer.schedule(self, str(self._folders.vault), recursive=True, event_filter=_WRITES)
-            observer.start()
-            self._observer = observer
+            self._notifications = Notifications(self._folders.vault, self._on_touched)
         except OSError as error:  # Linux limits the number of watched folders.
             _log.warning("The vault cannot be watched, so it is scanned instead: %s", error.strerror)
 
     def _stop_observing(self) -> None:
-        if self._observer:
-            self._observer.stop()
-            self._observer.join()
-        self._observer = None
+        if self._notifications:
+            self._notifications.close()
+        self._notifications = None

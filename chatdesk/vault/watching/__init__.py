@@ -1,0 +1,1 @@
+"""Noticing files that a script or a sync program writes, without scanning for them."""
