@@ -1,14 +1,14 @@
 """Reading all the files of a stream: a session, the library or the tombstones. Needs no lock and changes nothing."""
 
+import contextlib
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
 from msgspec import Struct
 
-from chatdesk.vault.disk import names_in
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.logfile import ARCHIVE_SUFFIX, LOG_SUFFIX, Entry, LogFile, read_log
 from chatdesk.vault.sealing import MasterKey
@@ -35,7 +35,14 @@ class Place(Struct, frozen=True):
 
 
 def session_folder_names(folders: Folders) -> set[str]:
-    return {name for name in (*names_in(folders.sessions), *names_in(folders.archive)) if len(name) == _NAME_LENGTH}
+    return set(each_session_folder_name(folders))
+
+
+def each_session_folder_name(folders: Folders) -> Iterator[str]:
+    """One that has an archive comes twice."""
+    for folder in (folders.sessions, folders.archive):
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as found:
+            yield from (entry.name for entry in found if len(entry.name) == _NAME_LENGTH and entry.name.isascii())
 
 
 def list_logs(folder: str | Path) -> Listing:

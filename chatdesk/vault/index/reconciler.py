@@ -1,6 +1,6 @@
 """Bringing the index's rows for one session in line with its files."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 
 from msgspec import Struct
 
@@ -14,7 +14,7 @@ from chatdesk.vault.changes import Change
 from chatdesk.vault.disk import names_in
 from chatdesk.vault.index.rows import Row, Rows, kind_of
 from chatdesk.vault.medium import Medium
-from chatdesk.vault.reading import Entries, Place, read_place, session_folder_names, signature_of
+from chatdesk.vault.reading import Entries, Place, each_session_folder_name, read_place, signature_of
 from chatdesk.vault.tombstones import sieve
 
 _ENTRIES_PER_STEP = 100
@@ -39,8 +39,8 @@ class Reconciler:
     def vault_is_present(self) -> bool:
         return self._medium.folders.vault_is_present()
 
-    def names_on_disk(self) -> set[str]:
-        return session_folder_names(self._medium.folders)
+    def names_on_disk(self) -> Iterator[str]:
+        return each_session_folder_name(self._medium.folders)
 
     def look(self, name: str, *, may_have_archive: bool = True) -> tuple[str, int]:
         """The signature of a session's files, and when they last changed."""

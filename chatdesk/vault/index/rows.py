@@ -44,10 +44,17 @@ class Rows:
         row = self.db.execute("SELECT number, listed, indexed, missing, card FROM sessions WHERE name = ?", (name,)).get
         return Row(row[0], row[1], row[2], row[3], decode_card(row[4])) if row else None
 
-    def signatures(self) -> dict[str, tuple[str, bool]]:
-        """By folder name: the card's signature, and whether the text is indexed as well."""
-        rows = self.db.execute("SELECT name, listed, listed = indexed FROM sessions")
-        return {name: (listed, bool(whole)) for name, listed, whole in rows}
+    def signatures(self, after: str, count: int) -> list[tuple[str, str, bool]]:
+        """In the order of their folders' names: the name, the card's signature, and whether the text is indexed too."""
+        query = """SELECT json_group_array(json_array(name, listed, listed = indexed)) FROM (
+                       SELECT name, listed, indexed FROM sessions WHERE name > ? ORDER BY name LIMIT ?)"""
+        rows = msgspec.json.decode(self.db.execute(query, (after, count)).get, type=list[tuple[str, str, int]])
+        return sorted((name, listed, bool(whole)) for name, listed, whole in rows)
+
+    def unknown(self, names: list[str]) -> list[str]:
+        """Those of the folder names that have no row."""
+        query = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE name = value)"
+        return [name for (name,) in self.db.execute(query, (msgspec.json.encode(names).decode(),))]
 
     def put_card(self, name: str, card: Card, signature: str, missing: int) -> tuple[int, Card]:
         card = msgspec.structs.replace(card, incomplete=True) if missing else card

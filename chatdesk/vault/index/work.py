@@ -1,32 +1,20 @@
 """What the index has yet to do, and the order in which it does it."""
 
 import time
-from collections.abc import Generator, Iterable, Sequence
+from array import array
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from itertools import islice
 
 from chatdesk.vault.changes import Change
+from chatdesk.vault.index.announced import Announced, mark_of
 from chatdesk.vault.index.reconciler import Finding, Reconciler
 from chatdesk.vault.index.rows import Rows
 
 _SLICE_SECONDS = 0.03  # One transaction. A search, or another process that wants to write, waits at most about this.
 _MTIME_STEP_NS = 2 * 10**9  # The coarsest file times, which are FAT's.
+_NAMES_AT_ONCE = 200
 
 _Steps = Generator[Finding | None, None, None]
-
-
-class Announced:
-    """The signature that listeners last heard of, for each session. Kept as hashes, since every chat has one."""
-
-    def __init__(self) -> None:
-        self._signatures: dict[int, int] = {}
-
-    def __contains__(self, name: str) -> bool:
-        return hash(name) in self._signatures
-
-    def has(self, name: str, signature: str) -> bool:
-        return self._signatures.get(hash(name)) == hash(signature)
-
-    def note(self, name: str, signature: str) -> None:
-        self._signatures[hash(name)] = hash(signature)
 
 
 class Work:
@@ -129,19 +117,32 @@ class Work:
         reconciler = self._reconciler
         if not reconciler.vault_is_present():
             return
-        known, archived = self._rows.signatures(), reconciler.archived_names()
-        stale = []
-        for name in reconciler.names_on_disk() | known.keys():
-            listed, whole = known.get(name, ("", False))
+        stale: list[tuple[int, str]] = []
+        archived, is_first = reconciler.archived_names(), not self.announced.has_start
+        at_start = array("q")
+        for name, listed, whole in self._known_and_new():
             signature, changed = reconciler.look(name, may_have_archive=name in archived)
             # A script may have written and indexed it after the window listed its chats, and before the watch began.
-            if name not in self.announced:
-                self.announced.note(name, listed if changed < self._begun_ns else "")
-            if not self.announced.has(name, signature) or signature != listed or not whole:
+            was_listed = is_first and changed < self._begun_ns and not self.announced.was_noted(name)
+            if was_listed:
+                at_start.append(mark_of(name, listed))
+            if not (was_listed or self.announced.has(name, signature)) or signature != listed or not whole:
                 stale.append((changed, name))
             yield None
+        if is_first:
+            self.announced.start_from(at_start)
         # Rows newest first, as the sidebar shows them. Text oldest first, since search takes high numbers for recent.
         stale.sort()
         self._backlog = {name: None for _, name in stale} | self._backlog
         for _, name in reversed(stale):
             yield from reconciler.refresh(name, with_text=False)
+
+    def _known_and_new(self) -> Iterator[tuple[str, str, bool]]:
+        """Each session's name, its card's signature and whether its text is indexed. Few are in memory at a time."""
+        names = self._reconciler.names_on_disk()
+        while some := list(islice(names, _NAMES_AT_ONCE)):
+            yield from ((name, "", False) for name in self._rows.unknown(some))
+        after = ""
+        while rows := self._rows.signatures(after, _NAMES_AT_ONCE):
+            yield from rows
+            after = rows[-1][0]
