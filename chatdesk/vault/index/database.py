@@ -13,21 +13,22 @@ from chatdesk.vault.errors import VaultError
 from chatdesk.vault.index.words import TOKENIZER
 from chatdesk.vault.medium import Medium
 
-SCHEMA_VERSION = 1  # Raise it whenever the schema or words.py changes: the index is then built anew.
+SCHEMA_VERSION = 2  # Raise it whenever the schema or words.py changes: the index is then built anew.
 _MAKING_SECONDS = 0.2
 _PREFIX = "index-"
 _log = logging.getLogger(__name__)
 
 # `listed` and `indexed` are the signatures of the files that the card and the entries were made from.
-# `active` is the time of the last activity, and null in the trash.
+# `active` is the time of the last activity, and null in the trash. `filing` is a `Filing`, and null for most chats.
 # An entry's kind is message, erased, summary or title, and its body the event's JSON or the title's UTF-8.
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS sessions (
     number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, id TEXT NOT NULL UNIQUE,
     listed TEXT NOT NULL, indexed TEXT NOT NULL DEFAULT '', missing INTEGER NOT NULL DEFAULT 0,
-    active REAL, card BLOB NOT NULL
+    active REAL, filing TEXT, card BLOB NOT NULL
 );
 CREATE INDEX IF NOT EXISTS sessions_by_activity ON sessions (active);
+CREATE INDEX IF NOT EXISTS sessions_by_filing ON sessions (filing, active) WHERE filing NOTNULL;
 CREATE TABLE IF NOT EXISTS ends (session INTEGER PRIMARY KEY, ends BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS entries (
     number INTEGER PRIMARY KEY AUTOINCREMENT, session INTEGER NOT NULL, event TEXT NOT NULL, kind TEXT NOT NULL,

@@ -1,11 +1,15 @@
 """Asking the index."""
 
+import sys
+from collections.abc import Callable
+
 import apsw
 import msgspec
 
 from chatdesk.session.card import Card, Glance
 from chatdesk.session.events import Message, decode_event
 from chatdesk.vault.index.database import Link
+from chatdesk.vault.index.filing import Filing
 
 
 class Ends(msgspec.Struct):
@@ -17,7 +21,16 @@ class Ends(msgspec.Struct):
     archived_count: int
 
 
+class Batch(msgspec.Struct):
+    """Some of the cards. The others follow from `Index.cards_after(rest)`, unless `rest` is None."""
+
+    cards: list[Card]
+    rest: int | None
+
+
 decode_card = msgspec.json.Decoder(Card).decode
+_NEWEST, _BATCH = 200, 2000
+_FILED_AS = "filing NOTNULL AND filing IN (SELECT value FROM json_each(?))"
 
 
 class Index:
@@ -30,8 +43,31 @@ class Index:
 
     def cards(self) -> list[Card]:
         """Every chat, trashed ones too, with the latest activity first."""
-        cards = [decode_card(card) for (card,) in self.db.execute("SELECT card FROM sessions")]
+        cards: list[Card] = []
+        rest: int | None = 0
+        while rest is not None:
+            batch = self.cards_after(rest)
+            cards += batch.cards
+            rest = batch.rest
         return sorted(cards, key=lambda card: (card.updated_at, card.id), reverse=True)
+
+    def first_cards(self) -> Batch:
+        """What the top of the sidebar needs: pinned chats, those in notebooks, and the latest."""
+        if self._last_number() <= _NEWEST:
+            return self.cards_after(0)
+        at_top = self._filings(lambda filing: filing.pinned or bool(filing.notebook))
+        newest = self._cards("active NOTNULL ORDER BY active DESC LIMIT ?", _NEWEST)
+        return Batch(newest + self._cards(_FILED_AS, at_top), 0)
+
+    def cards_after(self, start: int) -> Batch:
+        end = start + _BATCH
+        return Batch(self._cards("number > ? AND number <= ?", start, end), end if end < self._last_number() else None)
+
+    def filed(self, wanted: Callable[[Filing], bool]) -> list[int]:
+        """The rows of the chats that are filed in a wanted way, the latest activity first. Never an unfiled chat."""
+        activity = "coalesce(active, CAST(card AS TEXT) ->> 'updated_at')"
+        query = f"SELECT json_group_array(number ORDER BY {activity} DESC) FROM sessions WHERE {_FILED_AS}"
+        return msgspec.json.decode(self.db.execute(query, (self._filings(wanted),)).get, type=list[int])
 
     def newest(self) -> Card | None:
         """The chat with the latest activity, the trash aside."""
@@ -70,3 +106,19 @@ class Index:
         """Its messages and summaries, the missing ones too."""
         query = "SELECT event FROM entries JOIN sessions ON session = sessions.number WHERE id = ? AND event != ''"
         return [event_id for (event_id,) in self.db.execute(query, (session_id,))]
+
+    def _last_number(self) -> int:
+        return int(self.db.execute("SELECT max(number) FROM sessions").get or 0)
+
+    def _filings(self, wanted: Callable[[Filing], bool]) -> str:
+        query = "SELECT json_group_array(filing) FROM (SELECT DISTINCT filing FROM sessions WHERE filing NOTNULL)"
+        known = msgspec.json.decode(self.db.execute(query).get, type=list[str])
+        return msgspec.json.encode([each for each in known if wanted(msgspec.json.decode(each, type=Filing))]).decode()
+
+    def _cards(self, condition: str, *values: int | str) -> list[Card]:
+        """As one value, since each row that SQLite hands over has to wait for the interpreter's lock."""
+        query = f"SELECT CAST(group_concat(card) AS BLOB) FROM (SELECT card FROM sessions WHERE {condition})"
+        cards = msgspec.json.decode(b"[%b]" % (self.db.execute(query, values).get or b""), type=list[Card])
+        for card in cards:
+            msgspec.structs.force_setattr(card, "model", sys.intern(card.model))
+        return cards

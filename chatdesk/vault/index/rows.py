@@ -9,6 +9,7 @@ import msgspec
 from chatdesk.session.card import Card, Glance
 from chatdesk.session.events import Message, Summary
 from chatdesk.vault.index.database import Link
+from chatdesk.vault.index.filing import Filing
 from chatdesk.vault.index.reader import Ends, decode_card
 from chatdesk.vault.index.words import of_event, of_title
 from chatdesk.vault.logfile import Entry
@@ -58,17 +59,12 @@ class Rows:
 
     def put_card(self, name: str, card: Card, signature: str, missing: int) -> tuple[int, Card]:
         card = msgspec.structs.replace(card, incomplete=True) if missing else card
+        active, filing = None if card.trashed_at else card.updated_at, Filing.of(card).stored()
         number: int = self.db.execute(
-            """INSERT INTO sessions (name, id, listed, missing, card, active) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-               ON CONFLICT (name) DO UPDATE SET listed = ?3, missing = ?4, card = ?5, active = ?6 RETURNING number""",
-            (
-                name,
-                card.id,
-                signature,
-                missing,
-                msgspec.json.encode(card),
-                None if card.trashed_at else card.updated_at,
-            ),
+            """INSERT INTO sessions (name, id, listed, missing, card, active, filing)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (name)
+               DO UPDATE SET listed = ?3, missing = ?4, card = ?5, active = ?6, filing = ?7 RETURNING number""",
+            (name, card.id, signature, missing, msgspec.json.encode(card), active, filing),
         ).get
         self._put_title(number, card)
         return number, card

@@ -1,7 +1,7 @@
 """Which chats a query's `tag:` and `in:` filters leave."""
 
-from chatdesk.session.card import Card
 from chatdesk.session.library import Library, Notebook
+from chatdesk.vault.index.filing import Filing
 from chatdesk.vault.search.query import Query, plain
 
 _TRASH, _PINNED, _AWAY = "trash", "pinned", "away"
@@ -16,23 +16,16 @@ class Scope:
         names = {notebook.id: plain(notebook.name) for notebook in library.items(Notebook)} if self._places else {}
         self._notebooks = {key for place in self._places for key in _called(place, names)}
 
-    @property
-    def stored_key(self) -> bytes:
-        """What the JSON of every allowed card holds. Defaults are not stored, so most cards need not be decoded."""
-        if self._tags:
-            return b'"tags"'
-        return b'"notebook"' if self._places and self._places.isdisjoint((_TRASH, _PINNED, _AWAY)) else b'"id"'
-
-    def allows(self, card: Card) -> bool:
-        if self._tags and not self._tags <= {plain(tag) for tag in card.tags}:
+    def allows(self, filing: Filing) -> bool:
+        if self._tags and not self._tags <= {plain(tag) for tag in filing.tags}:
             return False
-        if card.trashed_at is not None:
+        if filing.trashed:
             return _TRASH in self._places
         return (
             not self._places
-            or card.notebook in self._notebooks
-            or (card.pinned and _PINNED in self._places)
-            or (card.put_away and _AWAY in self._places)
+            or filing.notebook in self._notebooks
+            or (filing.pinned and _PINNED in self._places)
+            or (filing.put_away and _AWAY in self._places)
         )
 
 

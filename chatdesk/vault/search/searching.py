@@ -12,6 +12,7 @@ from chatdesk.session.card import Card
 from chatdesk.session.events import Message, Summary, decode_event
 from chatdesk.session.library import Library
 from chatdesk.vault.index import words
+from chatdesk.vault.index.filing import Filing
 from chatdesk.vault.index.reader import Index, decode_card
 from chatdesk.vault.search.query import Query, parse
 from chatdesk.vault.search.results import SUMMARY, Found, Hit, Results
@@ -57,6 +58,7 @@ class _Search:
         is_stale: Callable[[], bool],
     ) -> None:
         self._db, self._query, self._scope, self._is_stale = index.db, query, scope, is_stale
+        self._index = index
         self._most_chats, self._most_hits = limits
         self._found: dict[int, Found] = {}
         self._has_more = False
@@ -69,8 +71,8 @@ class _Search:
         if only is not None or self._scope.is_narrow:
             self._narrow(only)
         if not query.typed and not query.filters_messages:
-            for number in sorted(self._cards, key=lambda number: -self._cards[number].updated_at):
-                if self._admit(number, self._cards[number]) is None:
+            for number in self._within or ():
+                if (card := self._card(number)) and self._admit(number, card) is None:
                     break
         elif self._within != []:
             self._find_titles()
@@ -82,12 +84,10 @@ class _Search:
 
     def _narrow(self, only: str | None) -> None:
         if only is None:
-            rows = self._db.execute("SELECT number, card FROM sessions WHERE instr(card, ?)", (self._scope.stored_key,))
+            self._within = self._index.filed(self._scope.allows)
         else:
-            rows = self._db.execute("SELECT number, card FROM sessions WHERE id = ?", (only,))
-        allows = self._scope.allows
-        self._cards = {number: card for number, encoded in rows if allows(card := decode_card(encoded))}
-        self._within = list(self._cards)
+            rows = self._db.execute("SELECT number FROM sessions WHERE id = ?", (only,))
+            self._within = [number for (number,) in rows if self._card(number)]
 
     def _find_titles(self) -> None:
         query, terms = self._query, self._query.terms()
@@ -200,7 +200,7 @@ class _Search:
             if encoded is None:
                 return None
             self._cards[number] = decode_card(encoded)
-        return self._cards[number] if self._scope.allows(self._cards[number]) else None
+        return self._cards[number] if self._scope.allows(Filing.of(self._cards[number])) else None
 
     def _entries_of(self, numbers: list[int]) -> set[int]:
         query = "SELECT json_group_array(number) FROM entries WHERE session IN (SELECT value FROM json_each(?))"
