@@ -86,7 +86,10 @@ class Browser(QWidget):
         return cards[min(step, 0) if here is None else (here + step) % len(cards)]
 
     def arrange(self) -> None:
-        if not self._catalogue.is_loaded:
+        needs_all = self.shelf != CHATS or self.order != "activity"
+        if needs_all:
+            self._catalogue.complete()
+        if not (self._catalogue.is_complete if needs_all else self._catalogue.has_top):
             return
         card = self._catalogue.cards.get(self._navigator.chat_id)
         following = (card.id, card.notebook) if card else None
@@ -110,9 +113,9 @@ class Browser(QWidget):
     def _follow_change(self) -> None:
         """A saved message moves one row, which must not cost more the more chats there are."""
         card = self._catalogue.only_change
-        if card and self.shelf == CHATS and self.order == "activity":
+        if card and self.shelf == CHATS:
             place = self.list.place_of(card.id)
-            if (target := new_place(self.list.rows, place, card, QDate.currentDate())) is not None:
+            if (target := new_place(self.list.rows, place, card, self.order, QDate.currentDate())) is not None:
                 self.list.move_card(card, place, target)
                 if card.id == self._navigator.chat_id and self._following != (card.id, card.notebook):
                     self._following = (card.id, card.notebook)

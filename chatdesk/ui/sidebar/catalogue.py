@@ -15,6 +15,7 @@ from chatdesk.ui.kit.bridge import Bridge
 from chatdesk.vault.notices import LibraryChanged, Notice, SessionsChanged
 
 if TYPE_CHECKING:
+    from chatdesk.vault.index.reader import Batch
     from chatdesk.vault.service import VaultService
 
 # The least time between two arrangements of the list. It grows while changes keep coming, as during an import.
@@ -29,23 +30,32 @@ class Expectation(Struct, frozen=True, eq=False):
 
 
 class Catalogue(QObject):
-    """`cards` already shows the changes that are on their way to the disk, so that a thousand look instant."""
+    """`cards` already shows the changes that are on their way to the disk, so that a thousand look instant.
+
+    The top of the list is read first, so that a launch takes no longer for more chats. The rest waits for `complete`.
+    """
 
     changed = Signal()
 
     def __init__(self, vault: VaultService, bridge: Bridge, parent: QObject | None = None) -> None:
         super().__init__(parent)
+        self._vault, self._bridge = vault, bridge
         self.cards: dict[str, Card] = {}
-        self.is_loaded = False
+        self.has_top = self.is_complete = self._wants_rest = False
         self.only_change: Card | None = None  # During `changed`, if nothing else has changed.
         self._touched: set[str] | None = None  # None for anything at all.
-        self._stored: dict[str, Card] = {}
-        self._gone_while_loading: set[str] = set()
+        self._stored: dict[str, Card | None] = {}  # What the disk has, of the chats that an expectation covers.
+        self._noticed: set[str] = set()  # Until the end of loading, which may bring older news of them.
         self._expectations: list[Expectation] = []
         self._announced_at, self._calm = 0.0, _CALM_SECONDS
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._announce)
-        bridge.watch(vault.query(lambda index: {card.id: card for card in index.cards()}), self._load, owner=self)
+        bridge.watch(vault.query(lambda index: index.first_cards()), self._take_top, owner=self)
+
+    def complete(self) -> None:
+        if not self._wants_rest and self.has_top and not self.is_complete:
+            self._read_from(0)
+        self._wants_rest = True
 
     def tags(self) -> list[str]:
         """The most used first."""
@@ -68,35 +78,52 @@ class Catalogue(QObject):
 
     def take_notice(self, notice: Notice) -> None:
         if isinstance(notice, SessionsChanged):
-            self._stored.update((card.id, card) for card in notice.cards)
-            for chat_id in notice.gone:
-                self._stored.pop(chat_id, None)
-            if not self.is_loaded:
-                self._gone_while_loading.update(notice.gone)
-            self._show([*(card.id for card in notice.cards), *notice.gone])
+            news = {card.id: card for card in notice.cards} | dict.fromkeys(notice.gone)
+            if not self.is_complete:
+                self._noticed.update(news)
+            self._stored |= news
+            self._show(news)
         elif isinstance(notice, LibraryChanged):
             self._touched = None
         if isinstance(notice, SessionsChanged | LibraryChanged):
             self._announce_soon()
 
-    def _load(self, cards: dict[str, Card]) -> None:
-        for chat_id in self._gone_while_loading:
-            cards.pop(chat_id, None)
-        self._stored = cards | self._stored
-        self.cards, self.is_loaded = cards | self.cards, True
-        self._touched = None
-        for expectation in self._expectations:
-            self._show(expectation.ids)
+    def _read_from(self, start: int) -> None:
+        self._bridge.watch(self._vault.query(lambda index: index.cards_after(start)), self._take_more, owner=self)
+
+    def _take_top(self, batch: Batch) -> None:
+        self._take(batch)
+        self.has_top = True
         self._announce()
+        if self._wants_rest and not self.is_complete:
+            self._read_from(0)
+
+    def _take_more(self, batch: Batch) -> None:
+        self._take(batch)
+        if batch.rest is None:
+            self._announce()
+        else:
+            self._read_from(batch.rest)
+
+    def _take(self, batch: Batch) -> None:
+        read = {card.id: card for card in batch.cards if card.id not in self._noticed}
+        expected = read.keys() & self._stored.keys()
+        self.cards |= read
+        self._stored |= {chat_id: read[chat_id] for chat_id in expected}
+        self._show(expected)
+        self._touched = None
+        if batch.rest is None:
+            self.is_complete, self._noticed = True, set()
 
     def _show(self, chat_ids: Iterable[str]) -> None:
         for chat_id in chat_ids:
             if self._touched is not None:
                 self._touched.add(chat_id)
-            card = self._stored.get(chat_id)
+            card = self._stored.pop(chat_id, self.cards.get(chat_id))
             for expectation in self._expectations:
-                if card and chat_id in expectation.ids:
-                    card = expectation.outcome(card)
+                if chat_id in expectation.ids:
+                    self._stored.setdefault(chat_id, card)
+                    card = card and expectation.outcome(card)
             if card:
                 self.cards[chat_id] = card
             else:

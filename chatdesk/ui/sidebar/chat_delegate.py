@@ -76,9 +76,9 @@ class ChatDelegate(RowDelegate[Row]):
             room.setRight(self.button_of(box, 1).left())
         else:
             self.draw_icon(painter, icon, "notebook")
-            self.write_last(painter, room, figures.number(len(row.cards)))
+            self.write_last(painter, room, figures.number(len(row.chat_ids)))
         if not row.is_open and (self._marks.replying or self._marks.unread):
-            self._paint_activity(painter, room, {card.id for card in row.cards})
+            self._paint_activity(painter, room, row.chat_ids)
         self.write(painter, room, row.notebook.name)
 
     def _paint_chat(self, painter: QPainter, box: QRect, room: QRect, card: Card, hovered: bool) -> None:

@@ -136,7 +136,7 @@ class ChatList(RowsView[Row]):
     def description_of(self, row: Row) -> str:
         if isinstance(row, NotebookRow):
             state = self.tr("Expanded notebook") if row.is_open else self.tr("Collapsed notebook")
-            return f"{state}, {figures.chats(len(row.cards))}"
+            return f"{state}, {figures.chats(len(row.chat_ids))}"
         return ", ".join(self._facts(row)) if isinstance(row, Card) else ""
 
     def is_label(self, row: Row) -> bool:

@@ -34,6 +34,7 @@ class Organiser(QObject):
         self.queue = ChangeQueue(workspace.vault, workspace.bridge, self.catalogue, self)
         self.rename_in_place: Callable[[str], bool] = lambda _: False  # The list sets it. False if it has no such row.
         workspace.vault_notice.connect(self.catalogue.take_notice)
+        workspace.settled.connect(self.catalogue.complete)
         workspace.turn_notice.connect(self._on_turn)
         workspace.closing.connect(self.queue.flush)
 

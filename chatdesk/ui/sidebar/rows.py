@@ -14,8 +14,10 @@ from chatdesk.ui.kit.figures import local_time
 from chatdesk.vault.index.words import fold
 
 translate = QCoreApplication.translate
-ORDERS = ("activity", "created", "title", "size")
 _TIMES = {"activity": attrgetter("updated_at"), "created": attrgetter("created_at")}
+_KEYS = _TIMES | {"title": attrgetter("title"), "size": attrgetter("size")}
+ORDERS = tuple(_KEYS)
+_section = attrgetter("pinned", "notebook", "put_away", "trashed_at")
 
 
 class Heading(Struct, frozen=True):
@@ -25,7 +27,7 @@ class Heading(Struct, frozen=True):
 
 class NotebookRow(Struct, frozen=True):
     notebook: Notebook
-    cards: Sequence[Card]
+    chat_ids: set[str]
     is_open: bool
 
 
@@ -78,22 +80,24 @@ def arrange(
     if notebooks:
         rows.append(Heading(translate("Sidebar", "Notebooks"), "notebooks"))
     for notebook in notebooks:
-        rows.append(NotebookRow(notebook, held[notebook.id], notebook.id in opened))
+        rows.append(NotebookRow(notebook, {card.id for card in held[notebook.id]}, notebook.id in opened))
         if notebook.id in opened:
             rows += held[notebook.id]
     return rows + _grouped(loose, order, today)
 
 
-def new_place(rows: Sequence[Row], place: int, card: Card, today: QDate) -> int | None:
-    """Where `arrange` would put one chat that has changed, among the chats by activity, without going through them all.
+def new_place(rows: Sequence[Row], place: int, card: Card, order: str, today: QDate) -> int | None:
+    """Where `arrange` would put one chat that has changed, without going through them all.
 
     `place` is its present row, or -1. None unless it stays put or rises to the top.
     """
     old = rows[place] if place >= 0 else card
-    if not isinstance(old, Card) or not _is_loose(old) or not _is_loose(card):
+    if not isinstance(old, Card):
         return None
-    if place >= 0 and old.updated_at == card.updated_at:
+    if place >= 0 and _KEYS[order](old) == _KEYS[order](card) and _section(old) == _section(card):
         return place
+    if order != "activity" or not _is_loose(old) or not _is_loose(card):
+        return None
     top = 1 + next((at for at, row in enumerate(rows) if isinstance(row, Heading) and row.kind == "chats"), len(rows))
     newest = rows[top] if top < len(rows) else None
     if not isinstance(newest, Card) or not next(_recent_periods(today))[1] <= newest.updated_at < card.updated_at:
@@ -103,14 +107,14 @@ def new_place(rows: Sequence[Row], place: int, card: Card, today: QDate) -> int 
 
 
 def _is_loose(card: Card) -> bool:
-    return not (card.pinned or card.notebook or card.put_away) and card.trashed_at is None
+    return not any(_section(card))
 
 
 def _sort(cards: list[Card], order: str) -> None:
     if order == "title":
         cards.sort(key=lambda card: fold(card.title))
     else:
-        cards.sort(key=_TIMES.get(order, attrgetter("size")), reverse=True)
+        cards.sort(key=_KEYS[order], reverse=True)
 
 
 def _grouped(cards: list[Card], order: str, today: QDate) -> list[Row]:

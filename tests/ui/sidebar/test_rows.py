@@ -2,12 +2,14 @@ import random
 import time
 from datetime import datetime
 
+import pytest
+from msgspec.structs import replace
 from PySide6.QtCore import QDate
 
 from chatdesk.session.card import Card
 from chatdesk.session.library import Notebook
 from chatdesk.ui.sidebar.chat_delegate import quarters_for
-from chatdesk.ui.sidebar.rows import AWAY, CHATS, TRASH, Heading, Shelf, arrange, key_of, new_place
+from chatdesk.ui.sidebar.rows import AWAY, CHATS, ORDERS, TRASH, Heading, Shelf, arrange, key_of, new_place
 
 
 def card(title, when="2026-03-15 09:00", created="2020-01-01", **facts):
@@ -19,7 +21,7 @@ def shown(cards, shelf=CHATS, order="activity", opened=()):
     notebooks = [Notebook("book", "Book")] if any(each.notebook for each in cards) else []
     rows = arrange(cards, shelf, order, notebooks, opened, QDate(2026, 3, 15))
     return " ".join(
-        row.id if isinstance(row, Card) else f"[{row.text}]" if isinstance(row, Heading) else f"({len(row.cards)})"
+        row.id if isinstance(row, Card) else f"[{row.text}]" if isinstance(row, Heading) else f"({len(row.chat_ids)})"
         for row in rows
     )
 
@@ -67,23 +69,26 @@ def test_the_size_mark_has_four_steps():
     assert [quarters_for(size) for size in (0, 20_000, 200_000, 10**9)] == [1, 2, 3, 4]
 
 
-def test_moving_one_row_gives_what_arranging_them_all_would():
+@pytest.mark.parametrize("order", ORDERS)
+def test_moving_one_row_gives_what_arranging_them_all_would(order):
     chance, today, now, shortcuts = random.Random(1), QDate.currentDate(), time.time(), 0
 
     def random_card(chat_id, ages):
         at = now - chance.choice(ages) + chance.random()
         kind = chance.choice([{}] * 6 + [{"pinned": True}, {"notebook": "n"}, {"put_away": True}, {"trashed_at": at}])
-        return Card(chat_id, "", at, at, 1, **kind)
+        return Card(chat_id, chance.choice("ab"), at, at, 1, size=chance.randrange(2), **kind)
 
     def rows_of(cards):
-        return arrange(cards.values(), CHATS, "activity", [Notebook("n", "Notes")], {"n"}, today)
+        return arrange(cards.values(), CHATS, order, [Notebook("n", "Notes")], {"n"}, today)
 
     for _ in range(1000):
         cards = {str(n): random_card(str(n), [2, 2, 90_000, 9e6]) for n in range(chance.randrange(6))}
         changed = random_card(str(chance.randrange(6)), [0, 0, 0, 9e6])
+        if changed.id in cards and chance.random() < 0.3:
+            changed = replace(cards[changed.id], message_count=2)
         rows = rows_of(cards)
         place = next((at for at, row in enumerate(rows) if key_of(row) == changed.id), -1)
-        if (target := new_place(rows, place, changed, today)) is not None:
+        if (target := new_place(rows, place, changed, order, today)) is not None:
             rows = [row for at, row in enumerate(rows) if at != place]
             rows.insert(target, changed)
             assert rows == rows_of(cards | {changed.id: changed})
