@@ -1,5 +1,6 @@
 """The entry point. Each way of starting imports only what it needs, so the window never waits for the commands."""
 
+import gc
 import importlib
 import sys
 from pathlib import Path
@@ -39,6 +40,7 @@ def _run_window(paths: list[Path]) -> int:
 
         print(f"chatdesk: {advice()}", file=sys.stderr)
         return 1
+    gc.disable()  # The window collects for itself, and there is no garbage among the imports.
     try:
         from chatdesk.ui.about.unexpected import guarded
     except ImportError as error:

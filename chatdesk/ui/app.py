@@ -5,6 +5,7 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QLibraryInfo, QLocale, QSocketNotifier, QTimer, QTranslator, Signal
@@ -24,6 +25,8 @@ _SWITCH_SECONDS = 0.0005  # At the usual 5 ms, every Qt callback waits that long
 _UNSEEN_START_MS = 500  # A window that opens minimised or covered is never painted, and must start all the same.
 _LISTEN_MS = 1500  # Qt's network module can wait until the first chat is shown. A second launch retries.
 _AFTER_LOCK_MS = 200  # By then the desk has been deleted.
+# The worker that unlocks would import these itself, but two threads that import at once slow each other down.
+_UNLOCKING = ("chatdesk.vault.opening", *(["chatdesk.vault.secret_service"] if sys.platform == "linux" else []))
 
 
 class Application(QApplication):
@@ -55,6 +58,8 @@ def run_window(paths: list[Path]) -> int:
 
     def start() -> None:
         window.backdrop.painted.disconnect()
+        for module in _UNLOCKING:
+            importlib.import_module(module)
         window.show_gate()
         QTimer.singleShot(_LISTEN_MS, instance, instance.listen)
         importlib.import_module("chatdesk.ui.desk")  # While a worker waits for the keyring.
@@ -70,12 +75,10 @@ def run_window(paths: list[Path]) -> int:
     app.file_opened.connect(window.open_files)
     app.commitDataRequest.connect(window.save_drafts)
     window.show()
-    try:
+    with ExitStack() as ending:
+        for step in (instance.close, settings.flush, window.shut_vault):
+            ending.callback(step)
         return _run_until_signalled(app, window.quit_without_asking)
-    finally:
-        window.shut_vault()
-        settings.flush()
-        instance.close()
 
 
 def _translate(app: QApplication) -> None:

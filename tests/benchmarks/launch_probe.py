@@ -106,15 +106,25 @@ def script(window, chats):
 
 
 def real(chats):
+    import gc
+
     from chatdesk import __main__ as entry
+
+    gc.disable()  # As `entry.main` does before it imports the window.
     from chatdesk.ui.window import MainWindow
 
-    show_gate = MainWindow.show_gate
+    show = MainWindow.show
 
-    def after_first_paint(window):
-        mark("paint")
+    def watch_and_show(window):
+        from PySide6.QtCore import Qt
+
+        def painted():
+            if "paint" not in marks:
+                mark("paint")
+
+        window.backdrop.painted.connect(painted, Qt.ConnectionType.QueuedConnection)
         window.desk_shown.connect(lambda: advance(script(window, chats)))
-        show_gate(window)
+        show(window)
 
     def advance(steps):
         from PySide6.QtCore import QTimer
@@ -122,7 +132,7 @@ def real(chats):
         if (pause := next(steps, None)) is not None:
             QTimer.singleShot(pause, lambda: advance(steps))
 
-    MainWindow.show_gate = after_first_paint
+    MainWindow.show = watch_and_show
     del sys.argv[1:]
     entry.main()
 

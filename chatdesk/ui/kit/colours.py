@@ -1,10 +1,9 @@
 """Every colour in the window, named by its role."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Colours:
+class Colours(NamedTuple):
     """Each is "#rrggbb". Text colours reach 4.5:1 on `page`, `sidebar`, `raised`, `selected` and `popup`."""
 
     page: str

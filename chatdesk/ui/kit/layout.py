@@ -38,10 +38,10 @@ def form(*fields: tuple[str, QWidget], on: QWidget | None = None) -> QFormLayout
 
 def scrolling(content: QWidget) -> QScrollArea:
     area = QScrollArea()
+    area.setViewport(QWidget())  # Handed one that Qt made, PySide loads every widget class to find its type.
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content)
-    area.viewport().setAutoFillBackground(False)
     content.setAutoFillBackground(False)
     return area
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import asdict
 from string import Template
 
 from PySide6.QtGui import QColor, QPalette
@@ -18,7 +17,7 @@ def make_style_sheet(colours: Colours, px: Callable[[float], int]) -> str:
     path = resource_path("style/app.qss")
     sheet = _ZOOMED_SIZE.sub(lambda size: f"{px(int(size[1]))}px", path.read_text(encoding="utf-8"))
     scheme = "dark" if colours is DARK else "light"
-    return Template(sheet).substitute(asdict(colours), images=path.parent.as_posix(), scheme=scheme)
+    return Template(sheet).substitute(colours._asdict(), images=path.parent.as_posix(), scheme=scheme)
 
 
 def make_palette(colours: Colours) -> QPalette:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from chatdesk.errors import ChatdeskError
 
@@ -14,8 +15,7 @@ if TYPE_CHECKING:
     from chatdesk.vault.service import VaultService
 
 
-@dataclass(frozen=True)
-class Shut:
+class Shut(Struct, frozen=True):
     """Why the vault is not open, and what might open it. There is no `error` where nothing was tried."""
 
     error: BaseException | None
@@ -26,8 +26,7 @@ class Shut:
     tries_keyring: bool = False
 
 
-@dataclass(frozen=True)
-class Entered:
+class Entered(Struct, frozen=True):
     vault: VaultService
     needs_passphrase: bool = False  # Otherwise the next launch would want the recovery code again.
     keyring_error: ChatdeskError | None = None

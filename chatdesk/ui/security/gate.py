@@ -50,9 +50,6 @@ class Gate(Surface):
         self._patience = QTimer(self, singleShot=True, interval=_QUIET_MS)
         self._patience.timeout.connect(self._admit_waiting)
         self._place = row()
-        content = QWidget()
-        column(None, row(None, self._place, None), None, margins=(16, 16, 16, 48), on=content)
-        column(scrolling(content), on=self)
 
     def start(self) -> None:
         if self.page:
@@ -206,6 +203,10 @@ class Gate(Surface):
         clear(self._place)
         self.page = page
         if page:
+            if self.layout() is None:  # Only now, since an ordinary launch shows no page.
+                content = QWidget()
+                column(None, row(None, self._place, None), None, margins=(16, 16, 16, 48), on=content)
+                column(scrolling(content), on=self)
             self._place.addWidget(page)
             page.show()
             page.setFocus()

@@ -25,6 +25,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
     QTableView,
     QToolTip,
+    QWidget,
 )
 
 from chatdesk.ui.kit.labels import plain_tooltip
@@ -147,6 +148,7 @@ class RowsView(QTableView, Generic[R]):
         self.theme, self._row_height = theme, row_height
         self.hovered = -1
         self._by_keyboard = False
+        self.setViewport(QWidget())  # As in `scrolling`, to keep the launch short.
         self.list = RowsModel(self)
         self.setModel(self.list)
         self.setAccessibleName(name)

@@ -26,9 +26,10 @@ _PLAIN_FORMS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "‘": "'", "“": '"', "”": '"'}
 )
 # Thai, Lao, Burmese, Khmer, Chinese, Japanese and Korean, where spaces do not tell where a word begins.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
-    "\U00020000-\U0003ffff]"
+# Not a pattern, which would take 4 ms of the launch to compile.
+_UNSPACED = (
+    *((0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3005, 0x3007), (0x3040, 0x30FF)),
+    *((0x3400, 0x9FFF), (0xAC00, 0xD7AF), (0xF900, 0xFAFF), (0x20000, 0x3FFFF)),
 )
 _SIGNS = re.compile(r"[^\w\s]|_")
 # Two ASCII characters that end in a sign. Not in "." or ",", as half of all words do: those begin a pair instead.
@@ -58,7 +59,8 @@ def is_letter(character: str) -> bool:
 
 def joins_word(character: str) -> bool:
     """Whether it makes one token with the letters beside it. In an unspaced script each character stands alone."""
-    return is_letter(character) and not _UNSPACED.match(character)
+    code = ord(character)
+    return is_letter(character) and (code < _UNSPACED[0][0] or not any(low <= code <= high for low, high in _UNSPACED))
 
 
 def _fold_character(character: str) -> str:

@@ -1,6 +1,5 @@
 import threading
 from concurrent.futures import Future
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -48,7 +47,7 @@ def contrast(one, other):
     return (lighter + 0.05) / (darker + 0.05)
 
 
-@pytest.mark.parametrize("colours", [asdict(LIGHT), asdict(DARK)], ids=["light", "dark"])
+@pytest.mark.parametrize("colours", [LIGHT._asdict(), DARK._asdict()], ids=["light", "dark"])
 def test_text_is_legible_on_every_background(colours):
     grounds = ("page", "sidebar", "raised", "selected", "popup", "accent_soft", "danger_soft", "warning_soft")
     pairs = [(ink, ground) for ink in ("text", "muted", "accent", "danger", "warning", "success") for ground in grounds]
