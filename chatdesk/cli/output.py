@@ -6,7 +6,7 @@ import shutil
 import sys
 import time
 from datetime import UTC, datetime, timedelta
-from typing import Self
+from typing import Self, TextIO
 
 from chatdesk.session.progress import Progress
 
@@ -20,9 +20,10 @@ def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
 
 
-def print_text(text: str, end: str = "\n") -> None:
+def print_text(text: str, end: str = "\n", file: TextIO | None = None) -> None:
     """A pipe gets the exact text. A terminal gets it without control characters, which it would obey."""
-    print(_CONTROLS.sub("", text) if sys.stdout.isatty() else text, end=end, flush=True)
+    file = file or sys.stdout
+    print(_CONTROLS.sub("", text) if file.isatty() else text, end=end, file=file, flush=True)
 
 
 def note(text: str) -> None:

@@ -7,9 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from chatdesk.cli.output import note
+from chatdesk.cli.output import note, print_text
 
 _TERMINAL = "CONIN$" if sys.platform == "win32" else "/dev/tty"
+_SCREEN = "CONOUT$" if sys.platform == "win32" else "/dev/tty"
 
 
 def can_ask() -> bool:
@@ -30,6 +31,16 @@ def confirm(question: str) -> bool:
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     with Path(_TERMINAL).open(errors="replace") as terminal:
         return terminal.readline().strip().lower() in ("y", "yes")
+
+
+def show(text: str) -> bool:
+    """On the terminal itself, wherever the output is redirected. False if there is none."""
+    try:
+        with os.fdopen(os.open(_SCREEN, os.O_WRONLY), "w", errors="replace") as screen:
+            print_text(text, file=screen)
+    except OSError:
+        return False
+    return True
 
 
 def ask_secret(prompt: str) -> str:

@@ -13,6 +13,7 @@ from chatdesk.chat.models import Models
 from chatdesk.chat.openings import by_sending
 from chatdesk.chat.starting import model_for
 from chatdesk.chat.turns import Turns
+from chatdesk.cli.commands._handing_back import handed_back_unless_saved
 from chatdesk.cli.commands._piped import piped_text
 from chatdesk.cli.opening import opened_vault
 from chatdesk.cli.output import ProgressLine, note, print_json, print_text
@@ -67,8 +68,10 @@ def command(
         raise click.UsageError("--retry takes no prompt, and needs --session or --continue.")
     if session_id is not None:
         check_id(session_id)
-    prompt = "" if retry else _prompt(words)
+    piped = "" if retry else piped_text().strip("\r\n")
+    prompt = "" if retry else _prompt(words, piped)
     with (
+        handed_back_unless_saved(prompt if piped else "") as on_saved,
         opened_vault(create=not retry) as service,
         closing(NetworkLoop()) as loop,
         closing(Models(service.folders, service, loop)) as models,
@@ -77,21 +80,25 @@ def command(
         edits = [] if system is None else [fields.SYSTEM.to(mend(system))]
         try:
             ref = _choose_model(service, models, session, base_url, model, yes)
-        except ProviderError as error:
+            edits += _model_edits(models, session, ref, yes)
+        except ChatdeskError as error:
+            if not piped and not isinstance(error, ProviderError):
+                raise  # The same command can be run again, with what the error asks for.
             if not retry:
                 _keep_prompt(service, session, prompt, edits)
+                on_saved()
+                _announce(session)
             again = [word for pair in (("--base-url", base_url), ("--model", model)) if pair[1] for word in pair]
             raise ChatdeskError(f"{error}\n{_retry_hint(session.id, *again)}") from None
-        edits += _model_edits(models, session, ref, yes)
         turns = Turns(service, models, loop)
         if retry:
             service.call(lambda store: store.sessions.commit(session.id, edits))
         start = (lambda: turns.retry(session.id)) if retry else (lambda: turns.send(session.id, prompt, edits=edits))
-        _conclude(_follow(turns, start, session, stream=not as_json), as_json)
+        _conclude(_follow(turns, start, on_saved, session, stream=not as_json), as_json)
 
 
-def _prompt(words: tuple[str, ...]) -> str:
-    pieces = [piece for piece in (" ".join(words), piped_text().strip("\r\n")) if piece.strip()]
+def _prompt(words: tuple[str, ...], piped: str) -> str:
+    pieces = [piece for piece in (" ".join(words), piped) if piece.strip()]
     if not pieces:
         raise click.UsageError("There is nothing to send. Give a prompt, or pipe one in.")
     return mend("\n\n".join(pieces))
@@ -143,16 +150,19 @@ def _model_edits(models: Models, session: Session, ref: ModelRef, yes: bool) -> 
 def _keep_prompt(service: VaultService, session: Session, prompt: str, edits: list[Edit]) -> None:
     """What was piped in may exist nowhere else."""
     service.call(lambda store: by_sending(store, session.id, Prompt(new_id(), prompt), edits))
-    _announce(session)
 
 
-def _follow(turns: Turns, start: Callable[[], Turn], session: Session, stream: bool) -> TurnEnded:
+def _follow(
+    turns: Turns, start: Callable[[], Turn], on_saved: Callable[[], None], session: Session, stream: bool
+) -> TurnEnded:
     """However this ends, even by Ctrl+C or a closed pipe, the words so far are saved first."""
     notices: queue.SimpleQueue[TurnNotice] = queue.SimpleQueue()
     turns.subscribe(notices.put)
     printed = ""
     try:
-        start().saved.result()
+        saved = start().saved
+        saved.add_done_callback(lambda _: None if saved.exception() else on_saved())  # Ctrl+C may end the wait.
+        saved.result()
         _announce(session)
         with ProgressLine() as progress:
             while not isinstance(notice := _next(notices), TurnEnded):

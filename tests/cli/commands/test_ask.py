@@ -1,4 +1,5 @@
 import json
+import random
 import signal
 import subprocess
 import sys
@@ -41,7 +42,7 @@ def test_a_wrong_key_keeps_the_prompt_for_a_retry(chatdesk, scripted_server, hom
     scripted_server.queue(refusal(401, "Invalid API Key"))
     failed = chatdesk("ask", "--session", "chat", "--base-url", scripted_server.url, input="Precious", check=False)
     assert (failed.returncode, failed.stdout) == (1, "")
-    assert "key" in failed.stderr
+    assert "key" in failed.stderr and "Precious" not in failed.stderr
     assert "ask --session chat --retry" in failed.stderr
     chatdesk("ask", "--session", "chat", "--retry")
     assert saved(home) == ["Precious", "You said: Precious"]
@@ -52,6 +53,41 @@ def test_a_dead_server_keeps_the_prompt(chatdesk, scripted_server, home):
     failed = chatdesk("ask", "--session", "chat", "--base-url", scripted_server.url, "Precious", check=False)
     assert (failed.returncode, saved(home)) == (1, ["Precious"])
     assert "running" in failed.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a limit on the size of files.")
+def test_a_full_disk_hands_a_piped_prompt_back(chatdesk, scripted_server, home):
+    import resource
+
+    prompt = f"Precious 文字 \x1b\n{random.Random(0).randbytes(1 << 20).hex()}"
+    process = chatdesk.start(
+        *("ask", "--base-url", scripted_server.url),
+        **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 19, 1 << 19)),
+    )
+    out, error = process.communicate(prompt.encode(), PATIENCE)
+    assert (process.returncode, out, scripted_server.chats) == (1, b"", [])
+    assert f"here it is:\n{prompt}\nchatdesk: Couldn't save: the disk is full".encode() in error
+    assert not any(b"Precious" in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def test_a_vault_that_stays_shut_hands_a_piped_prompt_back(chatdesk, home):
+    failed = chatdesk("ask", "Explain", input="Precious", env={"CHATDESK_PASSPHRASE": "wrong"}, check=False)
+    assert "here it is:\nExplain\n\nPrecious\n" in failed.stderr
+
+
+def test_a_prompt_is_not_handed_back_into_a_log_file(chatdesk, home, tmp_path):
+    with (tmp_path / "log").open("wb") as log:
+        process = chatdesk.start("ask", env={"CHATDESK_PASSPHRASE": "wrong"}, stdin=subprocess.PIPE, stderr=log)
+        process.communicate(b"Precious", PATIENCE)
+    logged = (tmp_path / "log").read_text()
+    assert "was not saved" in logged and "Precious" not in logged
+
+
+def test_a_piped_prompt_is_saved_when_a_question_goes_unanswered(chatdesk, home):
+    failed = chatdesk("ask", "--session", "chat", input="Precious", check=False)
+    assert "ask --session chat --retry" in failed.stderr and "Precious" not in failed.stderr
+    assert saved(home) == ["Precious"]
 
 
 def test_a_reply_that_breaks_off_is_printed_and_fails(chatdesk, scripted_server, home):
