@@ -44,7 +44,8 @@ _WAKE_SECONDS = 0.2  # A wait without a timeout cannot be interrupted on Windows
 @click.option("--model", default="", metavar="NAME", help="The model, which the chat remembers.")
 @click.option("--system", metavar="TEXT", help="The system prompt, which the chat remembers.")
 @click.option("--retry", is_flag=True, help="Answer the chat's last prompt again instead of sending a new one.")
-@click.option("--yes", is_flag=True, help="Agree to a model download, or to sending a local chat to a hosted model.")
+@click.option("--yes", is_flag=True, help="Agree to download the tiny model, where no model is set up.")
+@click.option("--allow-hosted", is_flag=True, help="Agree to send a local chat's history to its hosted model.")
 @click.option("--json", "as_json", is_flag=True, help="Print one object at the end instead of streaming.")
 def command(
     words: tuple[str, ...],
@@ -55,6 +56,7 @@ def command(
     system: str | None,
     retry: bool,
     yes: bool,
+    allow_hosted: bool,
     as_json: bool,
 ) -> None:
     """Send a prompt, stream the reply and save both.
@@ -80,7 +82,7 @@ def command(
         edits = [] if system is None else [fields.SYSTEM.to(mend(system))]
         try:
             ref = _choose_model(service, models, session, base_url, model, yes)
-            edits += _model_edits(models, session, ref, yes)
+            edits += _model_edits(models, session, ref, allow_hosted)
         except ChatdeskError as error:
             if not piped and not isinstance(error, ProviderError):
                 raise  # The same command can be run again, with what the error asks for.
@@ -137,12 +139,12 @@ def _choose_model(service: VaultService, models: Models, session: Session, url: 
         return models.loop.run(models.install_tiny(progress))
 
 
-def _model_edits(models: Models, session: Session, ref: ModelRef, yes: bool) -> list[Edit]:
+def _model_edits(models: Models, session: Session, ref: ModelRef, allow_hosted: bool) -> list[Edit]:
     edits = [] if ref == session.get(fields.MODEL) else [fields.MODEL.to(ref)]
     if models.needs_consent(session, ref):
         risk = f"This chat has stayed on this computer so far, and {models.label(ref)} would be sent its history."
-        if not yes and not confirm(f"{risk} Go ahead?"):
-            raise ChatdeskError(f"{risk} Nothing was sent. Add --yes to agree.")
+        if not allow_hosted and not confirm(f"{risk} Go ahead?"):
+            raise ChatdeskError(f"{risk} Nothing was sent. Add --allow-hosted to agree.")
         edits.append(fields.HOSTED_CONSENT.of(ref.connection).to(True))
     return edits
 

@@ -122,14 +122,15 @@ def part_file_records(home):
     return b"".join(record for path in files for record in scan(key, path.read_bytes(), path.name).records)
 
 
-def test_a_local_chat_goes_to_a_hosted_model_only_with_yes(chatdesk, scripted_server, home):
+def test_a_local_chat_goes_to_a_hosted_model_only_with_its_own_flag(chatdesk, scripted_server, home):
     chatdesk("ask", "--session", "chat", "--base-url", scripted_server.url, "Private")
     with open_test_vault(home) as service:
         hosted = scripted_server.install(service, hosted=True)
         service.call(lambda store: store.sessions.commit("chat", [fields.MODEL.to(hosted)]))
-    assert "--yes" in chatdesk("ask", "--session", "chat", "More", check=False).stderr
+    for flags in ([], ["--yes"]):
+        assert "--allow-hosted" in chatdesk("ask", "--session", "chat", *flags, "More", check=False).stderr
     assert len(scripted_server.chats) == 1
-    assert chatdesk("ask", "--session", "chat", "--yes", "More").stdout == "You said: More\n"
+    assert chatdesk("ask", "--session", "chat", "--allow-hosted", "More").stdout == "You said: More\n"
 
 
 def test_with_nothing_set_up_it_names_the_ways_on_and_downloads_nothing(chatdesk, home):
