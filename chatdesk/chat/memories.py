@@ -31,7 +31,8 @@ def blank_memory(library: Library, models: Models, source: Session | None = None
         return Memory(id=new_id())
     ref = model_for(source, library)
     local = ref is None or models.is_local(ref) or models.needs_consent(source, ref)
-    message = source.message(message_id).id if message_id else ""
+    # One that named an erased message would be removed as soon as it was saved.
+    message = message_id if message_id and not source.message(message_id).erased else ""
     return Memory(id=new_id(), source_session=source.id, source_message=message, local_only=local)
 
 

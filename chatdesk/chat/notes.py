@@ -15,13 +15,24 @@ from chatdesk.session.values import Decision
 
 
 def deciding(session: Session, decision_id: str, decision: Decision) -> Edit:
-    """A decision that names no message is tied to the last one."""
+    """A decision that names a message is erased with it. One that names none is only tied to the last."""
     title = one_line(mend(decision.title))
     if not title:
         raise InvalidInputError("A decision needs a title. Say in a few words what was decided.")
     message = session.message(decision.message).id if decision.message else session.leaf or ""
     stored = msgspec.structs.replace(decision, title=title, message=message, at=decision.at or round(time.time(), 3))
-    return fields.DECISION.of(decision_id).to(stored)
+    field = fields.DECISION.of(decision_id)
+    if earlier := session.registers.winners.get(field.key):
+        return field.to(stored, earlier.sources)
+    is_from_message = decision.message and not session.message(message).erased
+    return field.to(stored, (message,) if is_from_message else ())
+
+
+def redeciding(session: Session, decision_id: str) -> Edit:
+    """Puts a decision back as it is now, after a deletion."""
+    field = fields.DECISION.of(decision_id)
+    earlier = session.registers.winners.get(field.key)
+    return field.to(session.get(field), earlier.sources if earlier else ())
 
 
 def undeciding(session: Session, decision_id: str) -> Edit:

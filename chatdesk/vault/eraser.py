@@ -8,10 +8,12 @@ from msgspec.structs import replace
 from chatdesk.session.deletions import with_dependents
 from chatdesk.session.events import Tombstone
 from chatdesk.session.ids import new_id
+from chatdesk.session.library import Library, Memory
 from chatdesk.vault.assembly import blob_sizes
 from chatdesk.vault.blobs import Blobs
 from chatdesk.vault.errors import SaveError, VaultMissingError
 from chatdesk.vault.journals import Journals
+from chatdesk.vault.library import LibraryStore
 from chatdesk.vault.local import LocalValues, SealedCache
 from chatdesk.vault.logfile import Entry
 from chatdesk.vault.medium import Medium
@@ -31,9 +33,12 @@ class Eraser:
         local: LocalValues,
         cache: SealedCache,
         recollection: Recollection,
+        library: LibraryStore,
     ) -> None:
         self._medium, self._journals, self._tombstones, self._temporary = medium, journals, tombstones, temporary
         self._blobs, self._local, self._cache, self._recollection = blobs, local, cache, recollection
+        self._library = library
+        self._swept: tuple[Library | None, int] = (None, 0)
 
     def purge(self, session_ids: Sequence[str]) -> None:
         with self._medium.lock.held():
@@ -59,12 +64,27 @@ class Eraser:
             doomed = with_dependents(message_ids, events)
             # An edited prompt shares its attachments with the prompt that it was made from.
             blobs = blob_sizes(events).keys() - blob_sizes(event for event in events if event.id not in doomed).keys()
+            blobs -= self._local.blobs_in_use(session_id)
             if chat:
                 chat.erase(frozenset(doomed))
                 self._temporary.changed.add(session_id)
                 chat.blobs = {blob: data for blob, data in chat.blobs.items() if blob not in blobs}
             else:
                 self._bury([_tombstone(session_id, doomed, blobs, whole_chat=False)])
+                _ = self._library.current  # Another process may have saved one.
+                self.sweep_memories()
+
+    def sweep_memories(self) -> None:
+        """Remove those that were saved from an erased message, however late they or the erasure arrived.
+
+        Costs nothing unless the library has changed or something was erased since the last call.
+        """
+        library, erasures = self._library.snapshot, self._tombstones.erasures
+        if not erasures or self._swept == (library, erasures):
+            return
+        self._swept = (library, erasures)
+        if doomed := [memory.id for memory in library.items(Memory) if self._is_from_erased(memory)]:
+            self._library.remove(Memory, *doomed)
 
     def carry_out(self, session_id: str, *, decided_here: bool = False) -> None:
         """Remove whatever a session's tombstones name. Harmless to repeat, as after a crash or a late arrival.
@@ -85,6 +105,11 @@ class Eraser:
             finally:
                 if journal.current() or journal.deletions.whole_chat:
                     self._journals.changes.append(replace(journal.change(), external=not decided_here))
+
+    def _is_from_erased(self, memory: Memory) -> bool:
+        return bool(memory.source_message) and (
+            memory.source_message in self._tombstones.of(self._medium.key.name_for(memory.source_session)).erased
+        )
 
     def _bury(self, tombstones: Sequence[Tombstone]) -> None:
         if tombstones and not self._medium.folders.vault_is_present():

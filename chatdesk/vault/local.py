@@ -1,11 +1,13 @@
 """Sealed things that stay on this computer: small values such as drafts, and big disposable files."""
 
 import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
+from chatdesk.session.events import ATTACHMENT
 from chatdesk.session.text import mend_all
 from chatdesk.vault.disk import names_in
 from chatdesk.vault.errors import DamagedError, SaveError
@@ -70,6 +72,16 @@ class LocalValues:
         folders = [self._folder / name for name in names_in(self._folder)]
         found = (self._read(folder / file) for folder in folders for file in names_in(folder))
         return [(stored.name, stored.session, msgspec.json.decode(stored.value)) for stored in found if stored]
+
+    def blobs_in_use(self, session: str) -> set[str]:
+        """Those of the attachments in a session's values: its draft and its queued prompts."""
+        if chat := self._temporary.get(session):
+            encoded = list(chat.local.values())
+        else:
+            file = self._medium.key.name_for(session)
+            found = (self._read(self._folder / folder / file) for folder in names_in(self._folder))
+            encoded = [bytes(stored.value) for stored in found if stored]
+        return set(_blobs_in([msgspec.json.decode(value) for value in encoded]))
 
     def clear(self) -> None:
         """Remove the values that are sealed under this vault's key."""
@@ -144,3 +156,14 @@ class SealedCache:
             total += size
             if total > self.limit:
                 self._medium.disk.remove(path)
+
+
+def _blobs_in(value: object) -> Iterator[str]:
+    """By shape, since the values' types belong to higher layers."""
+    if isinstance(value, dict):
+        if value.get("kind") == ATTACHMENT and isinstance(blob := value.get("blob"), str):
+            yield blob
+        value = list(value.values())
+    if isinstance(value, list):
+        for inner in value:
+            yield from _blobs_in(inner)

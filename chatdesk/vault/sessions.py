@@ -163,7 +163,7 @@ class SessionStore:
         self._eraser.purge(session_ids)
 
     def erase(self, session_id: str, message_ids: Iterable[str]) -> None:
-        """Remove these messages' content for good, with every title and summary that was made from it."""
+        """Remove these messages' content for good, with every title, summary and note that was made from it."""
         session = self.load(session_id)
         self._eraser.erase(session_id, [session.message(message_id).id for message_id in message_ids])
 

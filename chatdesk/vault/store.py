@@ -48,7 +48,15 @@ class Store:
         self.replies = Replies(medium, temporary)
         self._journals = Journals(medium, self.tombstones)
         self._eraser = Eraser(
-            medium, self._journals, self.tombstones, temporary, self.blobs, self.local, self.cache, recollection
+            medium,
+            self._journals,
+            self.tombstones,
+            temporary,
+            self.blobs,
+            self.local,
+            self.cache,
+            recollection,
+            self.library,
         )
         self.sessions = SessionStore(medium.folders, self._journals, self._eraser, self.outbox, temporary, recollection)
 
@@ -120,6 +128,8 @@ class Store:
 
     def settle(self) -> list[Change]:
         """Call after each piece of work. Returns what it changed."""
+        with _postponed_on_fault():
+            self._eraser.sweep_memories()  # Here, since sync, a restore and an import can each bring one.
         if self.outbox.error or self.has_unsaved:
             self.outbox.mirror(self._streams())
         changes, self._journals.changes = self._journals.changes, []

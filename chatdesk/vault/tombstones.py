@@ -22,6 +22,7 @@ class Tombstones:
         self._seen: set[str] = set()
         self._by_name: dict[str, Deletions] = {}
         self.session_ids: dict[str, str] = {}  # By folder name.
+        self.erasures = 0  # How many tombstones are for single messages.
         self.fresh: set[str] = set()  # Sessions with tombstones from elsewhere that nobody has acted on yet.
 
     def of(self, folder_name: str) -> Deletions:
@@ -43,6 +44,7 @@ class Tombstones:
             if isinstance(event, Tombstone) and event.id not in self._seen:
                 name = self._key.name_for(event.session)
                 self._seen.add(event.id)
+                self.erasures += not event.whole_chat
                 self._by_name[name] = self.of(name).adding(event)
                 self.session_ids[name] = event.session
                 sessions.add(event.session)

@@ -3,11 +3,13 @@ import shutil
 
 import pytest
 
+from chatdesk.chat import notes
 from chatdesk.errors import InvalidInputError, NotFoundError
 from chatdesk.session import fields
 from chatdesk.session.events import ATTACHMENT, INTERRUPTED, TEXT, Part, Summary
-from chatdesk.session.library import Connection, Notebook
+from chatdesk.session.library import Connection, Memory, Notebook
 from chatdesk.session.session import Session
+from chatdesk.session.values import Decision
 from chatdesk.vault.errors import DamagedError, SaveError
 from chatdesk.vault.index.indexer import Freshness
 from chatdesk.vault.logfile import Entry, read_log
@@ -107,6 +109,57 @@ def test_erasing_takes_the_title_summaries_and_attachment_along(service):
     stored = stored_json(service, service.folders.sessions, service.folders.archive)
     assert "second" in stored and "hunter2" not in stored + session.title
     assert not list(service.folders.blobs.iterdir())
+
+
+def test_erasing_takes_every_wording_of_the_notes_that_were_saved_from_the_message(service):
+    other, secret = add_turns(service, "a", "first", "hunter2")
+
+    def decide(name, title, message_id=""):
+        decision = Decision(title, message=message_id)
+        service.call(lambda store: store.sessions.commit_with("a", lambda now: [notes.deciding(now, name, decision)]))
+
+    decide("saved", "Use hunter2", secret.id)
+    decide("saved", "Still use hunter2", secret.id)
+    undo = notes.redeciding(load(service, "a"), "saved")
+    service.call(lambda store: store.sessions.commit("a", [fields.DECISION.of("saved").to(None), undo]))
+    decide("typed", "Typed")
+    decide("typed", "Typed and reworded", secret.id)
+    kept = [
+        Memory("other", "Kept", source_session="a", source_message=other.id),
+        Memory("forked", "Kept", source_session="fork", source_message=secret.id),
+    ]
+    doomed = Memory("doomed", "It is hunter2", source_session="a", source_message=secret.id)
+    service.call(lambda store: store.library.put(*kept, doomed))
+    service.call(lambda store: store.sessions.erase("a", [secret.id]))
+    decide("later", "Written afterwards", secret.id)
+    assert load(service, "a").members(fields.DECISION).keys() == {"typed", "later"}
+    assert service.library.items(Memory) == kept
+    stored = stored_json(service, service.folders.sessions, service.folders.library)
+    assert "Kept" in stored and "hunter2" not in stored
+
+
+def test_a_memory_that_arrives_after_its_source_was_erased_goes_too(service):
+    (secret,) = add_turns(service, "a", "hunter2")
+    service.call(lambda store: store.sessions.erase("a", [secret.id]))
+    service.call(lambda store: store.library.put(Memory("m", "hunter2", source_session="a", source_message=secret.id)))
+    assert service.library.items(Memory) == []
+    assert "hunter2" not in stored_json(service, service.folders.library)
+
+
+@pytest.mark.parametrize("temporary", [False, True])
+def test_erasing_spares_an_attachment_that_is_still_to_be_sent(service, temporary):
+    def erase(store):
+        if temporary:
+            store.sessions.start_temporary("a")
+        parts = tuple(Part(ATTACHMENT, blob=store.blobs.put("a", b"file")) for _ in range(3))
+        sent = store.sessions.append("a", message("", parts=parts))
+        store.local.put("draft", {"text": "", "attachments": parts[:1]}, "a")
+        store.local.put("queued_prompts", [{"attachments": parts[1:2]}], "a")
+        store.sessions.erase("a", [sent.id])
+        store.catch_up()
+        return [store.blobs.has("a", part.blob) for part in parts]
+
+    assert service.call(erase) == [True, True, False]
 
 
 def test_purging_removes_everything_and_old_files_do_not_bring_it_back(service, tmp_path):

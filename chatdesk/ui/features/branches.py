@@ -246,14 +246,14 @@ class Branches(QObject):
         workspace.bridge.watch(job.future, open_fork, owner=self)
 
     def _confirm_erasing(self, target: MessageTarget) -> None:
-        text = self.tr(
-            "Its text and attachments are removed from this chat and from search, along with any title or summary "
-            "that was made from it. This cannot be undone.\n\n"
-            "Earlier backups keep it. So do exports, forks, memories and other messages that repeat it, and a hosted "
-            "model's provider may have it too. If it held a password or key, change that."
+        from chatdesk.ui.transcript.erasure import what_goes
+
+        workspace = self._workspace
+        text = what_goes(
+            target.session, target.message, workspace.vault.library, workspace.drafts.get(target.session.id).attachments
         )
         title = self.tr("Erase this message for good?")
-        confirm(self._workspace.window, title, text, self.tr("Erase"), lambda: self._erase(target), danger=True)
+        confirm(workspace.window, title, text, self.tr("Erase"), lambda: self._erase(target), danger=True)
 
     def _erase(self, target: MessageTarget) -> None:
         workspace = self._workspace

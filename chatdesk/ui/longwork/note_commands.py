@@ -84,9 +84,8 @@ class NoteCommands(QObject):
 
     def delete_decision(self, decision_id: str) -> None:
         if session := self._navigator.session:
-            field = fields.DECISION.of(decision_id)
-            restore = field.to(session.get(field))
-            self._navigator.change(field.to(None))
+            restore = notes.redeciding(session, decision_id)
+            self._navigator.change(fields.DECISION.of(decision_id).to(None))
             self._notices.toast(
                 self.tr("Decision deleted."), undo=lambda: self._watch(self._change(session.id, restore))
             )

@@ -6,12 +6,16 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from chatdesk.chat import notes
 from chatdesk.session import fields
-from chatdesk.session.events import Message, text_parts
+from chatdesk.session.events import ATTACHMENT, Message, Part, text_parts
+from chatdesk.session.library import Memory
+from chatdesk.session.values import Decision
+from chatdesk.ui.drafts import Draft
 from chatdesk.ui.registries import MessageAction
 from chatdesk.ui.transcript.prompt_editor import PromptEditor
 from tests.support.transcripts import Reader
-from tests.support.vaults import add_turns, load
+from tests.support.vaults import add_turns, load, message
 
 
 @pytest.fixture
@@ -142,6 +146,29 @@ def test_erasing_asks_first_and_takes_the_title_too(desk, reader):
     assert reader.said()[0] == "You: This message was erased."
     desk.wait(lambda: not any("hunter2" in text for text in [*desk.labels(), desk.window.windowTitle()]))
     assert "hunter2" not in desk.vault.query(lambda index: index.card("chat")).result().title
+
+
+def test_erasing_says_which_notes_go_and_spares_the_draft(desk, reader):
+    file = Part(ATTACHMENT, name="a.txt", blob=desk.vault.call(lambda store: store.blobs.put("chat", b"file")))
+    secret = message("", parts=(*text_parts("hunter2"), file))
+
+    def prepare(store):
+        store.sessions.append("chat", secret)
+        decision = Decision("Use hunter2", message=secret.id)
+        store.sessions.commit_with("chat", lambda session: [notes.deciding(session, "d", decision)])
+        store.library.put(*(Memory(name, "hunter2", source_session="chat", source_message=secret.id) for name in "ab"))
+
+    desk.vault.call(prepare)
+    desk.open("chat")
+    desk.workspace.drafts.add("chat", Draft("Unsent", (file,)))
+    desk.settle()
+    reader.choose(secret.id, "Erase for good…")
+    assert "goes too: 2 memories, 1 decision." in desk.dialog().text.text()
+    assert "unsent message stays" in desk.dialog().text.text()
+    desk.click("Erase", desk.dialog())
+    wait_for(desk, "")
+    assert (desk.vault.library.items(Memory), desk.navigator.session.members(fields.DECISION)) == ([], {})
+    assert desk.vault.call(lambda store: store.blobs.get("chat", file.blob)) == b"file"
 
 
 def test_the_keys_find_and_copy(desk, reader):
