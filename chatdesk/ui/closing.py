@@ -1,6 +1,7 @@
 """Putting an open vault away, for Lock or for quitting, without losing a word."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from PySide6.QtCore import QObject
 
@@ -46,10 +47,12 @@ class Closing(QObject):
         # Twice, because a stopped reply hands its queued messages back as drafts.
         watch(workspace.turns.stop_all(), lambda _: watch(workspace.vault.drain(), save_drafts, fail), fail)
 
-    def close(self, on_closed: Callable[[], object]) -> None:
-        def finish(_: object) -> None:
+    def close(self, on_closed: Callable[[BaseException | None], object]) -> None:
+        """`on_closed` gets what went wrong, if anything. The vault is shut either way."""
+
+        def finish(error: BaseException | None) -> None:
             self._bridge.close()
-            on_closed()
+            on_closed(error)
 
         self._announce()
         self._bridge.run(self._shut, finish, finish)
@@ -66,11 +69,13 @@ class Closing(QObject):
             self._workspace.closing.emit()
             self._workspace.bridge.close()
 
-    def _shut(self) -> None:
+    def _shut(self) -> BaseException | None:
+        """Returns why something is unsaved: features write once more as they hear of the closing."""
         workspace = self._workspace
-        try:
+        with ExitStack() as parts:  # Last first, and each even if another fails.
+            parts.callback(workspace.vault.close)
+            parts.callback(workspace.loop.close)
+            parts.callback(workspace.models.close)
             workspace.turns.stop_all().result()
-            workspace.models.close()
-        finally:
-            workspace.loop.close()
-            workspace.vault.close()
+            drained = workspace.vault.drain()
+        return drained.exception() or drained.result()

@@ -4,8 +4,10 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QDialog, QToolTip, QWidget
 
 from chatdesk.ui.closing import Closing
-from chatdesk.ui.kit.dialogs import Dialog, confirm
+from chatdesk.ui.kit.bridge import error_text
+from chatdesk.ui.kit.dialogs import Dialog, confirm, tell
 from chatdesk.ui.workspace import Workspace
+from chatdesk.vault.errors import SaveError
 
 _GIVE_UP = 2  # A dialog's result, beside accepted and rejected.
 
@@ -18,7 +20,7 @@ class Leaving(QObject):
         super().__init__(window)
         self._window, self._desk = window, workspace.window
         self._closing = Closing(workspace, self)
-        self._quitting = self._locking = self._under_way = False
+        self._quitting = self._locking = self._under_way = self._gave_up = False
         self._question: Dialog | None = None
         workspace.lock_requested.connect(self.lock)
         workspace.reopen_requested.connect(self.lock)
@@ -74,6 +76,7 @@ class Leaving(QObject):
 
     def _on_answer(self, answer: int) -> None:
         if answer == _GIVE_UP:
+            self._gave_up = True
             self._close()
         elif answer == QDialog.DialogCode.Accepted or self._locking:  # Esc must not be a way past the lock.
             self._save()
@@ -90,7 +93,19 @@ class Leaving(QObject):
         self._closing.close(self._on_closed)
         self._hide()
 
-    def _on_closed(self) -> None:
+    def _on_closed(self, error: BaseException | None) -> None:
+        if error is None or (self._gave_up and isinstance(error, SaveError)):  # The user has just been told.
+            self._finish()
+            return
+        advice = self.tr("Your latest changes may not have been saved. Look at them when you next open your chats.")
+        title, text = self.tr("Your chats did not close cleanly"), f"{error_text(error)}\n\n{advice}"
+        if self._quitting:  # The dialog would go with the window.
+            tell(self._window, title, text).finished.connect(self._finish)
+        else:
+            self._finish()
+            tell(self._window, title, text)
+
+    def _finish(self) -> None:
         self.deleteLater()
         self.closed.emit(self._quitting)
 

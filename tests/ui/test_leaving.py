@@ -1,11 +1,13 @@
 """A disk that fails, quitting and Lock."""
 
+import errno
 import gc
 import weakref
 
 import pytest
 from PySide6.QtWidgets import QApplication, QLabel, QTextEdit
 
+from chatdesk.session import fields
 from chatdesk.session.events import STOPPED
 from chatdesk.ui.kit.dialogs import tell
 from chatdesk.vault.errors import VaultClosedError
@@ -121,6 +123,44 @@ def test_lock_with_unsaved_text_has_no_way_back_in(desk, disk):
     desk.click("Try again", question)
     desk.wait(lambda: desk.window.desk is None)
     assert "Precious" in saved_texts(desk, chat)
+
+
+def fail_after(monkeypatch, part):
+    """Once: the test's own tidying closes it again."""
+
+    def close():
+        monkeypatch.undo()
+        part.close()
+        raise OSError(errno.EIO, "The drive has gone")
+
+    monkeypatch.setattr(part, "close", close)
+
+
+@pytest.mark.parametrize("part", ["vault", "loop", "models"])
+def test_a_failure_in_closing_is_shown_before_the_window_goes(desk, part):
+    vault = desk.vault
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        fail_after(monkeypatch, getattr(desk.workspace, part))
+        desk.window.close()
+        desk.wait(lambda: desk.dialogs() or not desk.window.isVisible())
+    assert desk.window.isVisible() and "The drive has gone" in desk.dialog().text.text()
+    with pytest.raises(VaultClosedError):
+        vault.call(lambda store: None)
+    desk.click("OK", desk.dialog())
+    desk.wait(lambda: not desk.window.isVisible())
+
+
+def test_a_last_write_that_fails_is_shown_and_does_not_hold_up_the_lock(desk, disk):
+    chat, vault = desk.send("Hello"), desk.vault
+
+    def write(store):
+        disk.fill()
+        store.sessions.commit(chat, [fields.PINNED.to(True)])
+
+    desk.workspace.closing.connect(lambda: vault.submit(write))
+    desk.workspace.lock()
+    desk.wait(lambda: desk.window.desk is None)
+    assert ["the disk is full" in dialog.text.text() for dialog in desk.dialogs()] == [True]
 
 
 def test_reopen_closes_the_vault_and_shows_the_next(desk):
