@@ -137,6 +137,7 @@ class Sidebar(Surface):
         if self.list.has_many_selected:
             self.list.clear_selection()
         page.search(typed)
+        self._workspace.transcript.finding.set_search_open(bool(typed))
         self._pages.setCurrentWidget(page if typed else self.browser)
         self._navigator.preview("")
 

@@ -29,6 +29,7 @@ class Finding(QObject):
         self.finder = Finder(self)
         self.bar: FindBar | None = None
         self._landing: tuple[str, tuple[str, ...]] | None = None
+        self._is_search_open = True
         self._flash = QTimer(self, singleShot=True, interval=_FLASH_MS)
         self._flash.timeout.connect(self._end_flash)
         self.finder.moved.connect(self._show_match)
@@ -61,6 +62,13 @@ class Finding(QObject):
     def land_on(self, message_id: str, words: Sequence[str]) -> None:
         self._landing = (message_id, tuple(folded(word) for word in words[:_MOST_WORDS] if word.strip()))
         self._try_landing()
+
+    def set_search_open(self, is_open: bool) -> None:
+        """A hit's words are marked only while its search lasts, which may end before the chat has loaded."""
+        self._is_search_open = is_open
+        if not is_open and self._canvas.highlights.entry:
+            self._canvas.highlights = Highlights()
+            self._canvas.present()
 
     def refresh(self) -> None:
         """Call when the session has changed."""
@@ -103,7 +111,7 @@ class Finding(QObject):
         self._landing = None
         firsts = [first for needle in needles if (first := next(filter(None, matches_in(message, needle)), None))]
         spot, fold = min(firsts, default=(Spot(1, 0), ""))
-        canvas.highlights, canvas.flashed = Highlights(needles, message_id), message_id
+        canvas.highlights, canvas.flashed = Highlights(needles if self._is_search_open else (), message_id), message_id
         canvas.current = canvas.current if canvas.has_focus_within() else message_id
         self._flash.start()
         self._go_to(message_id, spot, 1, fold)

@@ -29,6 +29,31 @@ def test_a_result_opens_on_its_branch_with_the_words_marked(side):
     assert (bar.texts()[0], desk.focused()) == ("Today", desk.editor)
 
 
+def test_clearing_the_search_clears_its_marks_in_the_chat(side):
+    bar = side()
+    desk, canvas = bar.desk, bar.desk.transcript.canvas
+    for _ in range(2):
+        bar.search("tasty")
+        desk.press("Return")
+        desk.wait(lambda: canvas.highlights.needles == ("tasty",))
+        desk.sidebar.search_field.clear()
+        assert canvas.highlights.needles == ()
+
+
+def test_a_hit_that_loads_after_its_search_was_cleared_is_not_marked(side):
+    bar = side(lambda vault: add_chat(vault, "Trip", "Where?", "Lisbon", days=1))
+    desk, disk_is_free = bar.desk, threading.Event()
+    bar.search("lisbon")
+    desk.vault.submit(lambda _: disk_is_free.wait(30))
+    desk.press("Return")
+    desk.sidebar.search_field.clear()
+    disk_is_free.set()
+    desk.wait(
+        lambda: desk.texts() == ["Where?", "Lisbon"] and desk.transcript.canvas.current == desk.navigator.session.leaf
+    )
+    assert desk.transcript.canvas.highlights.needles == ()
+
+
 def test_typing_never_waits_and_enter_follows_the_last_word(side):
     bar = side()
     index_is_free = threading.Event()
