@@ -5,6 +5,7 @@ They are flat and small: a long paragraph, listing or table is many blocks, so n
 
 import enum
 from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import NamedTuple
 from unicodedata import category
 
@@ -12,6 +13,8 @@ from msgspec import Struct
 
 MAX_CHARACTERS = 2000  # Qt lays this much out in about a millisecond, and an unbroken megabyte in 25 seconds.
 MAX_LINES = 20
+_SMALL_CHUNKS = 250  # A text's later chunks hold more lines, or half a million of them would stall the window.
+_MOST_LINES = 250  # Laid out in about 3 ms.
 
 
 class Style:
@@ -149,16 +152,12 @@ def cut_point(text: str, start: int, limit: int) -> int:
 def chunks(text: str) -> Iterator[tuple[int, int, Join]]:
     """Cut text into ranges of a few lines. The line break between two ranges belongs to neither."""
     start, join = 0, Join.LINE
-    while True:
-        limit, end = start + MAX_CHARACTERS, start - 1
-        for _ in range(MAX_LINES):
-            found = text.find("\n", end + 1, limit + 1)
-            if found < 0:
-                if len(text) <= limit:
-                    yield start, len(text), join
-                    return
-                break
-            end = found
+    for number in count():
+        limit = start + MAX_CHARACTERS
+        end = (_after_few_lines if number < _SMALL_CHUNKS else _after_many_lines)(text, start, limit)
+        if end == len(text):
+            yield start, end, join
+            return
         if end >= start:
             yield start, end, join
             start, join = end + 1, Join.LINE
@@ -166,6 +165,24 @@ def chunks(text: str) -> Iterator[tuple[int, int, Join]]:
             end = cut_point(text, start, limit)
             yield start, end, join
             start, join = end, Join.CUT
+
+
+def _after_few_lines(text: str, start: int, limit: int) -> int:
+    """The line break or the text's end where a chunk stops. Less than `start` if its first line is too long."""
+    end = start - 1
+    for _ in range(MAX_LINES):
+        found = text.find("\n", end + 1, limit + 1)
+        if found < 0:
+            return len(text) if len(text) <= limit else end
+        end = found
+    return end
+
+
+def _after_many_lines(text: str, start: int, limit: int) -> int:
+    """The same, without a step for each line."""
+    while text.count("\n", start, limit) > _MOST_LINES:
+        limit = (start + limit) // 2
+    return len(text) if len(text) <= limit else text.rfind("\n", start, limit + 1)
 
 
 def listing_blocks(language: str, code: str, inside: tuple[Container, ...] = ()) -> list[Block]:

@@ -31,6 +31,7 @@ from chatdesk.ui.transcript.text.segments import OPTIONS, SAMPLED_ROWS, Segment,
 MAX_NESTING = 8  # Deeper quotes and lists are drawn at this depth, which leaves room for their words.
 MAX_COLUMNS = 40  # A wider table shows its first columns. Copying the message gives them all.
 _MAX_MARKS = 12_000  # A segment with more markup than this would take over 50 ms, and is shown as it was written.
+_MAX_LINKED = 50_000  # Characters of a segment in which bare addresses become links, at up to 0.3 ms a thousand.
 _BULLETS = "•◦▪"
 _STYLES = {"Strong": Style.STRONG, "Emphasis": Style.EMPHASIS, "Strikethrough": Style.STRUCK}
 _ADDRESS = r"(https?://(?:[^\s<>()\"'\u3000-\u303f\uff00-\uffef]|\([^\s<>()]{0,200}\))+(?<![.,;:!?*]))"
@@ -72,7 +73,7 @@ def _is_too_intricate(source: str) -> bool:
         return True
     # Marks in code cost nothing, and the HTML tells cheaply how many of them mean something.
     html = pyromark.html(source, options=OPTIONS)
-    prose = re.sub(r"(?s)<pre>.*?(?:</pre>|\Z)", "", html)
+    prose = re.sub(r"<pre><code[^<]*+</code></pre>", "", html)
     return prose.count("<") // 2 + sum(map(prose.count, "*_`[~$&\\\n")) > _MAX_MARKS
 
 
@@ -88,6 +89,7 @@ class _Builder:
         self._words: list[str] = []
         self._styles = [Style.PLAIN]
         self._links = [""]
+        self._linkable = _MAX_LINKED
         self._join = Join.PARAGRAPH
         self._heading = 0
         self._language = ""
@@ -211,7 +213,8 @@ class _Builder:
         for place, piece in enumerate(formulas.PLACEHOLDER.split(text) if self._formulas else [text]):
             if place % 2:
                 self._spans.append(Span(formulas.formula_at(piece, self._formulas), style | Style.FORMULA, link))
-            elif "://" in piece and not link:
+            elif "://" in piece and not link and len(piece) <= self._linkable:
+                self._linkable -= len(piece)
                 found = enumerate(re.split(_ADDRESS, piece))
                 self._spans += [Span(words, style, words if odd % 2 else "") for odd, words in found if words]
             elif piece:

@@ -21,7 +21,10 @@ _ITEM = r"(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t\n]|\Z)"
 _ROW = r"\|(?![-:| \t]*(?:\n|\Z))"  # Not the line of dashes, which a head cannot do without.
 _BETWEEN_BLOCKS = re.compile(rf"\n[ \t]*\n(?=\S)(?!{_ITEM})")
 _BETWEEN_ITEMS_OR_ROWS = re.compile(rf"\n[ \t]*\n(?=\S)(?!{_ITEM})|\n(?={_ROW}|(?!1[.)]){_ITEM})")
+# Finds all of those and more. Without lookaheads, it is several times as fast over a megabyte of short lines.
+_MAYBE_BETWEEN = re.compile(r"\n(?:[-*+|]|\n\S|\n\n\n++|[0-9][0-9]*+[.)]|[ \t][ \t]*+\n\S)")
 _BETWEEN_SENTENCES = re.compile(r"(?:\n|[.!?] |。)(?=[^\W\d_])")
+_UNLETTERED_LINE = re.compile(r"\n[\W\d_]")
 _PAIRED_MARKS = ("**", "*", "`", "$", "~~")
 _FENCE = re.compile(r"```|~~~|-->|</(?:pre|script|style|textarea)>")
 _LASTING = re.compile(r"```|~~~|<[!?psStTP]")  # Opens a block that a blank line does not end.
@@ -45,10 +48,13 @@ def split(text: str) -> list[Segment]:
         return [Segment(text)]
     definitions = _definitions(text)
     segments: list[Segment] = []
-    start, table, join = 0, "", Join.PARAGRAPH
+    start, table, join, boundary = 0, "", Join.PARAGRAPH, 0
     while True:
         head = "".join([f"{line}\n" for line in table.split("\n", 2)[:2]]) if table else ""
-        end = _sentence_cut(text, start) or _block_cut(text, start, head)
+        if boundary < start + _SHORTEST:  # Remembered, since the many cuts of one paragraph would each look for it.
+            boundary = _next_boundary(text, start + _SHORTEST)
+        end = _sentence_cut(text, start) if boundary > start + _LONGEST_PARAGRAPH else 0
+        end = end or (_block_cut(text, start, head, boundary) if boundary < len(text) else len(text))
         source = head + text[start:end]
         segments.append(Segment(source, definitions if "[" in source + table else "", table, join))
         if end == len(text):
@@ -56,6 +62,16 @@ def split(text: str) -> list[Segment]:
         after_blank_line = source[:-1].rstrip(" \t").endswith("\n")
         join = Join.PARAGRAPH if after_blank_line else _JOINS.get(text[end - 1], Join.CUT)
         start, table = end, _open_table(source, table) if text[end] == "|" and join is Join.LINE else ""
+
+
+def _next_boundary(text: str, place: int) -> int:
+    hint = _MAYBE_BETWEEN.search(text, place)
+    for _ in range(_MAX_TRIES):  # A long run of blank lines is passed in one step.
+        if hint is None or not hint[0].isspace():
+            break
+        hint = _MAYBE_BETWEEN.search(text, hint.end() - 2)
+    found = hint and _BETWEEN_ITEMS_OR_ROWS.search(text, hint.start())
+    return found.start() if found else len(text)
 
 
 def _open_table(source: str, carried: str) -> str:
@@ -71,20 +87,23 @@ def _open_table(source: str, carried: str) -> str:
 def _sentence_cut(text: str, start: int) -> int:
     """Only for a segment that is all one plain paragraph, and only where no emphasis, code or formula is open."""
     limit = start + _LONGEST_PARAGRAPH
-    if limit >= len(text) or _BETWEEN_ITEMS_OR_ROWS.search(text, start + _SHORTEST, limit):
-        return 0
     for found in islice(_BETWEEN_SENTENCES.finditer(text, start + _SHORTEST, limit), _MAX_TRIES):
         source = text[start : found.end()]
         paragraph = source.rpartition("\n\n")[2]
         if paragraph.count("[") == paragraph.count("]") and not any(
             paragraph.count(mark) % 2 for mark in _PAIRED_MARKS
         ):
-            return found.end() if pyromark.html(source, options=OPTIONS).endswith("</p>\n") else 0
+            return found.end() if _ends_in_paragraph(source) else 0
     return 0
 
 
-def _block_cut(text: str, start: int, head: str) -> int:
-    place = start + _SHORTEST
+def _ends_in_paragraph(source: str) -> bool:
+    if source[0].isalpha() and not _UNLETTERED_LINE.search(source):  # No other block begins with a letter.
+        return True
+    return pyromark.html(source, options=OPTIONS).endswith("</p>\n")
+
+
+def _block_cut(text: str, start: int, head: str, place: int) -> int:
     for _ in range(_MAX_TRIES):
         found = _BETWEEN_BLOCKS.search(text, place, start + _LONGEST + 20)
         if found is None or found.end() > start + _LONGEST:

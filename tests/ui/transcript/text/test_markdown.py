@@ -182,3 +182,42 @@ def test_a_blank_line_with_spaces_still_parts_paragraphs():
 def test_a_very_wide_table_shows_its_first_columns():
     (head,) = parse("|a" * 500 + "|\n" + "|-" * 500 + "|")
     assert head.text == "a\t" * (MAX_COLUMNS - 1) + "…"
+
+
+@pytest.mark.parametrize(("opening", "line"), [("", "# a\n"), ("```\n", "a\n"), ("```\n", "1\n\n\n")])
+def test_a_megabyte_of_short_lines_is_few_blocks_and_loses_none(opening, line):
+    text = line * (1_000_000 // len(line)) + "end"
+    for blocks in (parse(opening + text)[bool(opening) :], typed_blocks(text)):
+        assert len(blocks) < 5000
+        assert "".join(block.join.value + block.text for block in blocks).strip() == text
+
+
+def test_lines_of_one_letter_are_cut_without_parsing_or_rereading_them(monkeypatch):
+    searched = []
+
+    class Counting:
+        def __init__(self, pattern):
+            self.pattern = pattern
+
+        def search(self, text, start, end=None):
+            searched.append(start)
+            return self.pattern.search(text, start, end or len(text))
+
+    monkeypatch.setattr(segments, "_BETWEEN_ITEMS_OR_ROWS", Counting(segments._BETWEEN_ITEMS_OR_ROWS))
+    monkeypatch.setattr(segments.pyromark, "html", lambda *_, **__: pytest.fail("It was parsed."))
+    text = "a\n" * 500_000
+    found = segments.split(text)
+    assert ("".join(segment.source for segment in found), len(searched)) == (text, 0)
+    assert max(len(segment.source) for segment in found) <= 5000
+
+
+@pytest.mark.parametrize("word", ["http://", "http://a.example "])
+def test_a_megabyte_of_addresses_stays_text(word):
+    text = word * (1_000_000 // len(word)) + "end"
+    found = spans(text)
+    assert "".join(span.text for span in found) == text and not any(span.link for span in found)
+
+
+def test_an_address_beside_a_huge_listing_is_still_a_link():
+    text = "See https://a.example\n```\n" + "http://b.example\n" * 10_000 + "```"
+    assert [span.link for span in spans(text) if span.link] == ["https://a.example"]
