@@ -61,6 +61,8 @@ class ChatPane(Surface):
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self.setFocusProxy(self.composer)
         self._connect()
+        if self._needs_welcome():  # Whether there is a chat to open is not known yet, and a guess would flash.
+            workspace.window.setUpdatesEnabled(False)
 
     def take_focus(self, text: str = "") -> None:
         if self._writing.isVisibleTo(self):
@@ -113,6 +115,7 @@ class ChatPane(Surface):
             self.welcome = None
         if can_write != could_write:
             self.take_focus()
+        self._workspace.window.setUpdatesEnabled(True)
 
     def _chat_page(self) -> QWidget:
         navigator, session = self._navigator, self._navigator.session

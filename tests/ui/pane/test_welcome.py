@@ -1,5 +1,7 @@
+import threading
+
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QComboBox, QPushButton
 
@@ -24,3 +26,30 @@ def test_scrolling_over_the_choice_of_model_leaves_it_alone(launch):
     down = QWheelEvent(place, place, QPoint(), QPoint(0, -120), *held, Qt.ScrollPhase.NoScrollPhase, False)
     QApplication.sendEvent(box, down)
     assert box.currentIndex() == 0
+
+
+def test_the_welcome_is_the_first_thing_that_the_pane_paints(launch, qapp):
+    painted = set()
+
+    class Watcher(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Paint:
+                painted.add(type(watched).__name__)
+            return False
+
+    def hold_the_vault(vault):
+        vault.submit(lambda _: is_shown.wait(30))
+        QTimer.singleShot(0, paint_and_go_on)
+
+    def paint_and_go_on():
+        for window in qapp.topLevelWidgets():
+            window.repaint()
+        is_shown.set()
+
+    watcher, is_shown = Watcher(), threading.Event()
+    qapp.installEventFilter(watcher)
+    try:
+        launch(hold_the_vault).wait(lambda: "Welcome" in painted)
+    finally:
+        qapp.removeEventFilter(watcher)
+    assert painted.isdisjoint({"Canvas", "Composer", "EmptyState"})
