@@ -6,7 +6,7 @@ import time
 from bisect import bisect_right
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from chatdesk.chat.organising import days_left
@@ -21,12 +21,11 @@ from chatdesk.ui.sidebar.rows_view import RowDelegate
 if TYPE_CHECKING:
     from chatdesk.ui.sidebar.chat_list import ChatList
 
-_SIZE_STEPS = (10_000, 100_000, 1_000_000)  # Bytes at which a chat gets its second, third and fourth quarter.
-_QUARTER = 90 * 16
+_SIZE_STEPS = (10_000, 100_000, 1_000_000)  # Bytes at which a chat gets its second, third and fourth line.
 _PADDING, _INDENT, _BUTTON = 10, 24, 26
 
 
-def quarters_for(size: int) -> int:
+def lines_for(size: int) -> int:
     return 1 + bisect_right(_SIZE_STEPS, size)
 
 
@@ -101,16 +100,16 @@ class ChatDelegate(RowDelegate[Row]):
         self.write(painter, room, card.title, "strong" if card.id in self._marks.unread else "control")
 
     def _paint_size(self, painter: QPainter, box: QRect, size: int) -> None:
-        """A small pie, from a quarter to whole, so that the shape tells the size."""
-        radius, colour = self.theme.px(40) / 10, self.theme.colour("disabled")
-        centre = QRectF(box).center() + QPointF(1, 0)
-        painter.setPen(QPen(colour, 1))
+        """A page with one to four lines written. Anything round reads as a spinner, and bare lines as a handle."""
+        unit = max(1, round(self.theme.px(100) / 100))  # Whole pixels, or the lines would blur together.
+        page = QRect(0, 0, 10 * unit, 13 * unit)
+        page.moveCenter(box.center() + QPoint(1, 0))
+        painter.setPen(QPen(self.theme.colour("disabled"), unit))
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawEllipse(centre, radius + 0.5, radius + 0.5)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(self.theme.colour("outline"))
-        pie = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
-        painter.drawPie(pie, _QUARTER, -_QUARTER * quarters_for(size))
+        painter.drawRoundedRect(QRectF(page).adjusted(unit / 2, unit / 2, -unit / 2, -unit / 2), 1.5 * unit, 1.5 * unit)
+        ink = self.theme.colour("muted")
+        for line in range(lines_for(size)):
+            painter.fillRect(page.left() + 2 * unit, page.top() + (3 + 2 * line) * unit, 6 * unit, unit, ink)
 
     def _paint_activity(self, painter: QPainter, room: QRect, chat_ids: set[str]) -> None:
         """Three dots for a reply in progress, and one larger dot for an unread one."""

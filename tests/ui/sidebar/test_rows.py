@@ -8,7 +8,7 @@ from PySide6.QtCore import QDate
 
 from chatdesk.session.card import Card
 from chatdesk.session.library import Notebook
-from chatdesk.ui.sidebar.chat_delegate import quarters_for
+from chatdesk.ui.sidebar.chat_delegate import lines_for
 from chatdesk.ui.sidebar.rows import AWAY, CHATS, ORDERS, TRASH, Heading, Shelf, arrange, key_of, new_place
 
 
@@ -66,7 +66,7 @@ def test_orders():
 
 
 def test_the_size_mark_has_four_steps():
-    assert [quarters_for(size) for size in (0, 20_000, 200_000, 10**9)] == [1, 2, 3, 4]
+    assert [lines_for(size) for size in (0, 20_000, 200_000, 10**9)] == [1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("order", ORDERS)
