@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import codecs
 import io
-import re
 import stat
 import time
 from collections.abc import Sequence
@@ -34,19 +33,6 @@ _IMAGES = {
     b"GIF87a": "image/gif",
     b"GIF89a": "image/gif",
 }
-# UTF-32's marks come first, since one of them begins with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-_LEGACY_ENCODINGS = [
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8_r"),
-    *("cp932", "euc_jp", "gb18030", "big5", "cp949", "utf_16_le", "utf_16_be"),
-]
-_FOREIGN_WORD = re.compile(rb"[\x80-\xff]{4}")
 _SAMPLE = 65_536
 _CONTROLS = frozenset(map(chr, range(32))) - frozenset("\t\n\r\f\b\x1b")
 
@@ -144,44 +130,14 @@ def _image_type(content: bytes) -> str:
 
 
 def _decode(content: bytes) -> str | None:
-    encoding = _encoding_of(content)
+    from chatdesk.session.encodings import encoding_of  # Late: a launch reads no file.
+
+    encoding = encoding_of(content)
     if encoding is None:
         return None
     text = content.decode(encoding, "replace")
     sample = text[:_SAMPLE]
     return None if sum(map(sample.count, _CONTROLS)) > len(sample) // 100 else text
-
-
-def _encoding_of(content: bytes) -> str | None:
-    for mark, encoding in _MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    sample = content[:_SAMPLE]
-    if b"\0" not in sample:
-        text = content.decode("utf-8", "replace")
-        broken = text.count("\ufffd")
-        # Other encodings are hardly ever valid UTF-8, so a few bad bytes among many good characters are just damage.
-        if broken * 5 <= len(text) - len(text.encode("ascii", "ignore")):
-            return "utf-8"
-        if _is_western(sample):
-            return "cp1252"
-    for encoding, high_bytes, low_bytes in (
-        ("utf-16-le", sample[1::2], sample[::2]),
-        ("utf-16-be", sample[::2], sample[1::2]),
-    ):
-        if high_bytes.count(0) * 2 > len(high_bytes) and low_bytes.count(0) * 50 <= len(low_bytes):
-            return encoding
-    from charset_normalizer import from_bytes
-
-    guess = from_bytes(content, cp_isolation=_LEGACY_ENCODINGS).best()
-    return guess.encoding if guess else None
-
-
-def _is_western(sample: bytes) -> bool:
-    """A few accents among plain letters, which is too little for statistics to tell from other code pages."""
-    accents = [letter for letter in sample.decode("cp1252", "replace") if not letter.isascii()]
-    usual = "àâäáãåæçéèêëíîïñóôöõøœúùûüß¿¡«»‘’“”„–—…€£°©®§·•\xa0"
-    return not _FOREIGN_WORD.search(sample) and all(letter.lower() in usual for letter in accents)
 
 
 def _pdf_text(name: str, content: bytes) -> str:

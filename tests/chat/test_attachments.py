@@ -42,6 +42,8 @@ def pdf(*pages, password=None):
         (CHINESE, "gbk"),
         (POLISH, "cp1250"),
         ("café £5", "latin-1"),
+        ("café", "latin-1"),
+        ("Größe: 5 m², etwa ½ davon für die Küche.", "cp1252"),
     ],
 )
 def test_text_in_common_encodings(text, encoding):

@@ -89,6 +89,10 @@ def test_odd_values_do_not_spoil_a_chat(read):
         ("gb18030", "帮我规划杭州两日游，第一天去西湖，第二天去灵隐寺。"),
         ("cp1251", "Привет, как сегодня погода в городе? Пойдём гулять."),
         ("utf-32", "🌊"),
+        ("cp1252", "Größe: 5 m², etwa ½ davon für die Küche."),
+        ("cp1252", "Hún þarf að fara í búðina í dag."),
+        ("cp1250", "Dzień dobry! Wczoraj byłem w mieście i kupiłem książkę, która się bardzo podobała mojej żonie."),
+        ("euc_jp", "これは日本語の文章です。ファイルの文字コードを確認するために書きました。"),
     ],
 )
 def test_other_encodings_are_recognised(read, encoding, text):
