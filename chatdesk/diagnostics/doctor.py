@@ -17,6 +17,7 @@ from chatdesk.providers.child import child_command
 from chatdesk.providers.embedded.handover import memory_folder
 from chatdesk.providers.embedded.process import describe_runtime
 from chatdesk.providers.embedded.shelf import Shelf
+from chatdesk.session.counting import size_text
 from chatdesk.vault import errors
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.index.indexer import Freshness
@@ -66,7 +67,7 @@ def _folder(topic: str, path: Path) -> Finding:
     free = shutil.disk_usage(nearest).free
     if free < _LOW_SPACE_BYTES:
         return Finding(topic, f"{_shown(path)} is on a disk that is nearly full. Free some space.", True)
-    return Finding(topic, f"{_shown(path)} ({'' if nearest == path else 'not made yet, '}{free / 1e9:.1f} GB free)")
+    return Finding(topic, f"{_shown(path)} ({'' if nearest == path else 'not made yet, '}{size_text(free)} free)")
 
 
 def _keyring() -> Finding:

@@ -22,6 +22,7 @@ from chatdesk.errors import ChatdeskError
 from chatdesk.providers.errors import NoModelError, ProviderError
 from chatdesk.providers.loop import NetworkLoop
 from chatdesk.session import fields
+from chatdesk.session.counting import size_text
 from chatdesk.session.events import CUT_SHORT, FINISHED, Usage
 from chatdesk.session.ids import new_id
 from chatdesk.session.progress import Progress
@@ -127,7 +128,7 @@ def _choose_model(service: VaultService, models: Models, session: Session, url: 
         if url or name:
             raise
     size = models.tiny_download_size()
-    offer = f"a tiny model for trying things out ({size / 1e6:.0f} MB)"
+    offer = f"a tiny model for trying things out ({size_text(size)})"
     if size and not yes and not confirm(f"No model is set up. Download {offer}?"):
         raise ChatdeskError(
             f"No model is set up, so nothing was sent. Add --yes to download {offer}, "

@@ -37,7 +37,3 @@ def read_catalogue() -> list[Offer]:
 def best_for(catalogue: list[Offer], memory: int, free_disk: int) -> Offer:
     fitting = [offer for offer in catalogue if offer.fits(memory) and offer.size * 1.5 <= free_disk]
     return fitting[-1] if fitting else catalogue[0]
-
-
-def size_text(size: int) -> str:
-    return f"{size / 10**9:.1f} GB" if size >= 10**9 else f"{round(size / 10**6)} MB"

@@ -12,11 +12,12 @@ import filelock
 
 from chatdesk.errors import InvalidInputError
 from chatdesk.providers.child import Child, child_command
-from chatdesk.providers.embedded.catalogue import Offer, size_text
+from chatdesk.providers.embedded.catalogue import Offer
 from chatdesk.providers.embedded.header import trained_context
 from chatdesk.providers.embedded.hub import Hub, HubFile, digest_file, pick_gguf, split_model_name
 from chatdesk.providers.embedded.shelf import Installed, Shelf
 from chatdesk.providers.errors import DownloadError, DownloadRefusedError
+from chatdesk.session.counting import size_text
 from chatdesk.session.progress import Progress
 from chatdesk.session.text import mend
 

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QButtonGroup, QComboBox, QLineEdit, QRadioButton, 
 
 from chatdesk.exchange.exporting import FORMATS
 from chatdesk.exchange.writing.source import Selection
+from chatdesk.session.titles import shorten
 from chatdesk.ui.kit.dialogs import Dialog
-from chatdesk.ui.kit.labels import IconLabel, Label, Surface, shorten
+from chatdesk.ui.kit.labels import IconLabel, Label, Surface
 from chatdesk.ui.kit.layout import column, form, row
 from chatdesk.ui.kit.theme import Theme
 

@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QCheckBox, QHeaderView, QLineEdit, QTextEdit, QTre
 from chatdesk.errors import CancelledByUserError
 from chatdesk.exchange.reading.findings import Skipped
 from chatdesk.exchange.report import Outcome, Report
-from chatdesk.session.titles import one_line
+from chatdesk.session.titles import one_line, shorten
 from chatdesk.ui.exchange import wording
 from chatdesk.ui.kit import figures
 from chatdesk.ui.kit.dialogs import Dialog, choose_files, choose_folder
-from chatdesk.ui.kit.labels import Label, Surface, shorten
+from chatdesk.ui.kit.labels import Label, Surface
 from chatdesk.ui.kit.layout import column, form, row
 
 _WIDTH = 560

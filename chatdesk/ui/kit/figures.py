@@ -22,3 +22,7 @@ def messages(count: int) -> str:
 
 def local_time(at: float) -> QDateTime:
     return QDateTime.fromSecsSinceEpoch(int(min(max(0.0, at), _LATEST_TIME)))
+
+
+def date_text(at: float) -> str:
+    return QLocale().toString(local_time(at), "d MMM yyyy")

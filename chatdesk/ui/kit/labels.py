@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QLocale, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QGraphicsDropShadowEffect, QLabel, QSizePolicy, QStyle, QToolTip, QWidget
 
+from chatdesk.session.titles import shorten
 from chatdesk.ui.kit.theme import Theme
 
 _LONGEST_TOOLTIP = 1000
@@ -27,13 +28,10 @@ def menu_text(text: str) -> str:
     return shorten(" ".join(text.split()), _LONGEST_MENU_ITEM).replace("&", "&&")
 
 
-def shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
-
-
 def size_text(size: int) -> str:
-    """Such as "12 kB" or "1.4 MB"."""
-    return QLocale().formattedDataSize(size, int(size >= 10**6), QLocale.DataSizeFormat.DataSizeSIFormat)
+    """Such as "12 kB", "1.4 MB", "145 MB" or "2.1 GB"."""
+    decimals = int(10**6 <= size < 10**8 or size >= 10**9)
+    return QLocale().formattedDataSize(size, decimals, QLocale.DataSizeFormat.DataSizeSIFormat)
 
 
 class Label(QLabel):

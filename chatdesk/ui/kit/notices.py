@@ -7,9 +7,10 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
+from chatdesk.session.titles import shorten
 from chatdesk.ui.kit.bridge import error_text
 from chatdesk.ui.kit.buttons import Button, IconButton
-from chatdesk.ui.kit.labels import IconLabel, Label, Surface, shorten
+from chatdesk.ui.kit.labels import IconLabel, Label, Surface
 from chatdesk.ui.kit.layout import column, row
 from chatdesk.ui.kit.theme import GUTTER, Theme
 

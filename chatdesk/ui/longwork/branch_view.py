@@ -9,9 +9,10 @@ from PySide6.QtGui import QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
 
 from chatdesk.chat.branch_map import Branch
+from chatdesk.ui.kit.figures import number
 from chatdesk.ui.kit.labels import plain_tooltip
 from chatdesk.ui.kit.theme import Theme
-from chatdesk.ui.longwork.sections import excerpt, number
+from chatdesk.ui.longwork.sections import excerpt
 
 _ROW_HEIGHT, _LANE_WIDTH, _MOST_LANES, _MOST_ROWS = 28, 14, 6, 9
 

@@ -16,12 +16,12 @@ from chatdesk.session.events import Summary
 from chatdesk.session.progress import Progress
 from chatdesk.session.session import Session
 from chatdesk.session.values import ModelRef
+from chatdesk.ui.kit.figures import number
 from chatdesk.ui.kit.labels import Label
 from chatdesk.ui.kit.layout import column, row
 from chatdesk.ui.kit.progress import ProgressBar
 from chatdesk.ui.kit.writing_dialog import WritingDialog
 from chatdesk.ui.longwork.forms import TextBox
-from chatdesk.ui.longwork.sections import number
 from chatdesk.ui.models.button import ModelButton
 from chatdesk.ui.models.directory import ModelDirectory
 from chatdesk.ui.models.questions import ask_consent

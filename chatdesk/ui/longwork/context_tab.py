@@ -18,11 +18,12 @@ from chatdesk.session.library import Memory
 from chatdesk.session.registers import Family
 from chatdesk.session.session import Session
 from chatdesk.ui.kit.buttons import Button
+from chatdesk.ui.kit.figures import date_text, number
 from chatdesk.ui.kit.labels import size_text
 from chatdesk.ui.kit.layout import column, row, scrolling
 from chatdesk.ui.kit.progress import ProgressBar
 from chatdesk.ui.longwork.meter import usage_text
-from chatdesk.ui.longwork.sections import NoteCard, Section, date_text, excerpt, number, paragraph
+from chatdesk.ui.longwork.sections import NoteCard, Section, excerpt, paragraph
 from chatdesk.ui.longwork.watch import ContextWatch, Reading
 
 if TYPE_CHECKING:

@@ -12,10 +12,11 @@ from chatdesk.chat import memories
 from chatdesk.session.library import Library, Memory, Notebook
 from chatdesk.ui.kit.buttons import Button
 from chatdesk.ui.kit.dialogs import Dialog
+from chatdesk.ui.kit.figures import date_text, number
 from chatdesk.ui.kit.labels import Label, plain_tooltip
 from chatdesk.ui.kit.layout import EmptyState, row
 from chatdesk.ui.kit.theme import Theme
-from chatdesk.ui.longwork.sections import date_text, excerpt, number
+from chatdesk.ui.longwork.sections import excerpt
 
 if TYPE_CHECKING:
     from chatdesk.ui.longwork.note_commands import NoteCommands

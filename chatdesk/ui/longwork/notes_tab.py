@@ -17,11 +17,12 @@ from chatdesk.session.session import Session
 from chatdesk.session.values import Brief, Decision
 from chatdesk.ui.kit.bridge import Bridge
 from chatdesk.ui.kit.buttons import Button, IconButton
+from chatdesk.ui.kit.figures import date_text, number
 from chatdesk.ui.kit.labels import Label, size_text
 from chatdesk.ui.kit.layout import column, row, scrolling
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.longwork.branch_view import BranchView, MapRow, lay_out
-from chatdesk.ui.longwork.sections import NoteCard, Section, date_text, excerpt, number, paragraph
+from chatdesk.ui.longwork.sections import NoteCard, Section, excerpt, paragraph
 from chatdesk.ui.navigator import Navigator
 
 if TYPE_CHECKING:

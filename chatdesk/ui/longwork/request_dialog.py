@@ -12,11 +12,12 @@ from chatdesk.chat.context import Context, summary_in_force
 from chatdesk.session import fields
 from chatdesk.session.events import USER, Message
 from chatdesk.ui.kit.dialogs import Dialog
+from chatdesk.ui.kit.figures import number
 from chatdesk.ui.kit.labels import Label
 from chatdesk.ui.kit.layout import column, row
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.longwork.meter import usage_text
-from chatdesk.ui.longwork.sections import excerpt, number
+from chatdesk.ui.longwork.sections import excerpt
 from chatdesk.ui.longwork.watch import ContextWatch, Reading
 
 _COPIED_MS = 1500

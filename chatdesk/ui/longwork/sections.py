@@ -3,25 +3,17 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
-from PySide6.QtCore import QDateTime, QLocale, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from chatdesk.session.titles import shorten
 from chatdesk.ui.kit.buttons import Button
-from chatdesk.ui.kit.labels import Label, Surface, shorten
+from chatdesk.ui.kit.figures import number
+from chatdesk.ui.kit.labels import Label, Surface
 from chatdesk.ui.kit.layout import clear, column, row
 
 T = TypeVar("T")
 _AT_A_TIME = 6
-_LATEST_TIME = 253_402_000_000  # The year 9999. An imported time can be anything.
-
-
-def date_text(timestamp: float) -> str:
-    moment = QDateTime.fromSecsSinceEpoch(int(min(max(timestamp, 0), _LATEST_TIME)))
-    return QLocale().toString(moment, "d MMM yyyy")
-
-
-def number(count: int) -> str:
-    return QLocale().toString(count)
 
 
 def excerpt(text: str, length: int = 160) -> str:

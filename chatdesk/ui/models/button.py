@@ -4,9 +4,10 @@ from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy
 
+from chatdesk.session.titles import shorten
 from chatdesk.session.values import ModelRef
 from chatdesk.ui.kit.buttons import Button
-from chatdesk.ui.kit.labels import plain_tooltip, shorten
+from chatdesk.ui.kit.labels import plain_tooltip
 from chatdesk.ui.models.directory import ModelDirectory
 
 _PADDING, _ICON, _GAP = 10, 16, 6

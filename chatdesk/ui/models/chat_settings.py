@@ -15,10 +15,11 @@ from chatdesk.session.library import Preset
 from chatdesk.session.registers import Edit
 from chatdesk.session.session import Session
 from chatdesk.session.text import mend
+from chatdesk.session.titles import shorten
 from chatdesk.session.values import ModelRef, Sampling
 from chatdesk.ui.kit.buttons import Button, IconButton
 from chatdesk.ui.kit.dialogs import ask_text, confirm
-from chatdesk.ui.kit.labels import Label, divider, shorten
+from chatdesk.ui.kit.labels import Label, divider
 from chatdesk.ui.kit.layout import form, row
 from chatdesk.ui.kit.writing_dialog import WritingDialog
 from chatdesk.ui.models.button import ModelButton

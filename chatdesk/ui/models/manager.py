@@ -7,14 +7,14 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from chatdesk.chat.models.embedded import Survey
-from chatdesk.providers.embedded.catalogue import Offer, size_text
+from chatdesk.providers.embedded.catalogue import Offer
 from chatdesk.providers.embedded.shelf import Installed
 from chatdesk.providers.services import EMBEDDED
 from chatdesk.session.values import ModelRef
 from chatdesk.ui.kit.bridge import error_text
 from chatdesk.ui.kit.buttons import Button, IconButton
 from chatdesk.ui.kit.dialogs import Dialog, choose_files, confirm
-from chatdesk.ui.kit.labels import Label, plain_tooltip
+from chatdesk.ui.kit.labels import Label, plain_tooltip, size_text
 from chatdesk.ui.kit.layout import column, row
 from chatdesk.ui.models.directory import ModelDirectory
 from chatdesk.ui.models.downloads import Downloads

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 from chatdesk.chat.models.settings import favourites
 from chatdesk.providers.addresses import stays_on_this_computer
 from chatdesk.providers.services import EMBEDDED
+from chatdesk.session.titles import shorten
 from chatdesk.session.values import ModelRef
-from chatdesk.ui.kit.labels import shorten
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.models.directory import Listing, ModelDirectory
 

@@ -2,8 +2,7 @@
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from chatdesk.providers.embedded.catalogue import size_text
-from chatdesk.ui.kit.labels import ElidedLabel
+from chatdesk.ui.kit.labels import ElidedLabel, size_text
 from chatdesk.ui.kit.layout import column
 from chatdesk.ui.models.downloads import Downloads
 

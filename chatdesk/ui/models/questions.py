@@ -6,9 +6,9 @@ from PySide6.QtCore import QCoreApplication, QObject
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.chat.models import Models
+from chatdesk.session.titles import shorten
 from chatdesk.session.values import ModelRef
 from chatdesk.ui.kit.dialogs import Dialog
-from chatdesk.ui.kit.labels import shorten
 from chatdesk.ui.models.directory import ModelDirectory
 from chatdesk.ui.models.downloads import Downloads
 from chatdesk.ui.models.picker import ModelList

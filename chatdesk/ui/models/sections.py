@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from chatdesk.providers.addresses import plain_http_warning, stays_on_this_computer
-from chatdesk.providers.embedded.catalogue import size_text
 from chatdesk.session.library import DEFAULT_MODEL, Connection
 from chatdesk.ui.kit.buttons import Button, IconButton
 from chatdesk.ui.kit.dialogs import confirm
-from chatdesk.ui.kit.labels import Label, plain_tooltip
+from chatdesk.ui.kit.labels import Label, plain_tooltip, size_text
 from chatdesk.ui.kit.layout import column, row
 from chatdesk.ui.models.button import ModelButton
 from chatdesk.ui.models.connection_dialog import ConnectionDialog

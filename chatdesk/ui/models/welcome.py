@@ -9,12 +9,12 @@ from PySide6.QtGui import QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter, QWidget
 
 from chatdesk.chat.models.embedded import Survey
-from chatdesk.providers.embedded.catalogue import Offer, size_text
+from chatdesk.providers.embedded.catalogue import Offer
 from chatdesk.providers.services import EMBEDDED
 from chatdesk.session.library import DEFAULT_MODEL
 from chatdesk.session.values import ModelRef
 from chatdesk.ui.kit.buttons import Button
-from chatdesk.ui.kit.labels import Label
+from chatdesk.ui.kit.labels import Label, size_text
 from chatdesk.ui.kit.layout import ChoiceCard, column
 from chatdesk.ui.kit.style import restyle
 from chatdesk.ui.models.directory import ModelDirectory

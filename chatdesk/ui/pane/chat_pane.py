@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 from chatdesk.session import fields
 from chatdesk.session.events import Message
 from chatdesk.session.library import DEFAULT_MODEL, Notebook
+from chatdesk.session.titles import shorten
 from chatdesk.ui.composer.sending import Sending
 from chatdesk.ui.kit.bridge import error_text
 from chatdesk.ui.kit.buttons import Button
-from chatdesk.ui.kit.labels import Surface, divider, shorten
+from chatdesk.ui.kit.labels import Surface, divider
 from chatdesk.ui.kit.layout import EmptyState, column
 from chatdesk.ui.menus import add_items, add_message_actions, chat_menu, new_menu
 from chatdesk.ui.pane.centred import Centred

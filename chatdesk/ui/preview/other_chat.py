@@ -9,10 +9,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from chatdesk.session.card import GLANCE_MESSAGES, Card, glance_of
+from chatdesk.session.titles import shorten
 from chatdesk.ui import menus
 from chatdesk.ui.kit.bridge import error_text
 from chatdesk.ui.kit.buttons import Button, IconButton
-from chatdesk.ui.kit.labels import Label, Surface, divider, shorten
+from chatdesk.ui.kit.labels import Label, Surface, divider
 from chatdesk.ui.kit.layout import column, row, scrolling
 from chatdesk.ui.preview.excerpts import Excerpts, Exchange, excerpts_of
 from chatdesk.ui.preview.facts import Facts, Paragraph

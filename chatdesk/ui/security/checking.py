@@ -5,10 +5,11 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from chatdesk.session.titles import shorten
 from chatdesk.ui.kit.bridge import Bridge
 from chatdesk.ui.kit.buttons import Button
 from chatdesk.ui.kit.dialogs import Dialog
-from chatdesk.ui.kit.labels import Label, shorten
+from chatdesk.ui.kit.labels import Label
 from chatdesk.ui.kit.layout import ChoiceCard, column, scrolling
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.security.flow import Flow, closing

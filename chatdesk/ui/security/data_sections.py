@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QSpinBox, QWidget
 from chatdesk.ui.kit.bridge import Bridge, error_text
 from chatdesk.ui.kit.buttons import Button, IconButton
 from chatdesk.ui.kit.dialogs import choose_folder
+from chatdesk.ui.kit.figures import date_text
 from chatdesk.ui.kit.labels import ElidedLabel, Label, size_text
 from chatdesk.ui.kit.layout import ChoiceCard, column, row
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.security.backing_up import BackingUp
-from chatdesk.ui.security.ways_section import date_text
 from chatdesk.vault.backup.schedule import MAX_KEPT, Schedule, read_schedule, set_schedule
 from chatdesk.vault.backup.writing import last_backup_time
 from chatdesk.vault.folders import Folders

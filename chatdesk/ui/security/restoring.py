@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from chatdesk.ui.kit.bridge import Bridge
 from chatdesk.ui.kit.dialogs import Dialog, choose_files, confirm
+from chatdesk.ui.kit.figures import date_text
 from chatdesk.ui.kit.labels import Label
 from chatdesk.ui.kit.layout import form
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.security.asking import SecretDialog
 from chatdesk.ui.security.fields import PassphraseField
 from chatdesk.ui.security.flow import Flow
-from chatdesk.ui.security.ways_section import date_text
 from chatdesk.vault.backup.file import SUFFIX, BackupFile
 from chatdesk.vault.backup.restoring import Restored, restore
 from chatdesk.vault.keychain import detached

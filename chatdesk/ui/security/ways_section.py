@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QDateTime, QLocale, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from chatdesk.ui.kit.bridge import Bridge, error_text
 from chatdesk.ui.kit.buttons import Button
 from chatdesk.ui.kit.dialogs import confirm
+from chatdesk.ui.kit.figures import date_text
 from chatdesk.ui.kit.labels import Label
 from chatdesk.ui.kit.layout import ChoiceCard, column, row
 from chatdesk.ui.kit.theme import Theme
@@ -27,10 +28,6 @@ if TYPE_CHECKING:
     from chatdesk.vault.service import VaultService
 
 _IDLE_CHOICES = (0, 1, 5, 15, 30, 60)
-
-
-def date_text(timestamp: float) -> str:
-    return QLocale().toString(QDateTime.fromSecsSinceEpoch(min(int(timestamp), 1 << 40)).date(), "d MMMM yyyy")
 
 
 class WaysSection(QWidget):

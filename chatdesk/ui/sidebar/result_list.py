@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 
 from chatdesk.session import events
-from chatdesk.ui.kit.labels import shorten
+from chatdesk.session.titles import shorten
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.sidebar import wording
 from chatdesk.ui.sidebar.hovering import Previewing

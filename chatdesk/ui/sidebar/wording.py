@@ -8,7 +8,6 @@ from chatdesk.session import titles
 from chatdesk.session.card import Card
 from chatdesk.session.events import NOTE, TOOL, USER, Message
 from chatdesk.ui.kit.figures import chats, local_time, number
-from chatdesk.ui.kit.labels import shorten
 
 translate = QCoreApplication.translate
 _LONGEST_NAME, _LONGEST_PROMPT = 40, 160
@@ -54,4 +53,4 @@ def prompt_line(message: Message) -> str:
     if message.erased:
         return translate("Sidebar", "Erased")
     text = message.text or ", ".join(part.name for part in message.attachments)
-    return shorten(titles.one_line(text[: 4 * _LONGEST_PROMPT]), _LONGEST_PROMPT)
+    return titles.shorten(titles.one_line(text[: 4 * _LONGEST_PROMPT]), _LONGEST_PROMPT)
