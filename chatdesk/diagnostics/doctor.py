@@ -19,6 +19,7 @@ from chatdesk.providers.embedded.process import describe_runtime
 from chatdesk.providers.embedded.shelf import Shelf
 from chatdesk.session.counting import size_text
 from chatdesk.vault import errors
+from chatdesk.vault.disk import Disk
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.index.indexer import Freshness
 from chatdesk.vault.keychain import SystemKeychain
@@ -55,7 +56,7 @@ def examine(folders: Folders, vault: VaultService | None = None) -> Iterator[Fin
     yield _health(vault) if vault else _closed_vault(folders)
     yield _display()
     yield _model_runtime()
-    yield Finding("Models", f"{len(Shelf(folders.models).scan())} on this computer")
+    yield Finding("Models", f"{len(Shelf(folders.models, Disk().publish).scan())} on this computer")
     log = crashes.log_path()
     yield Finding("Log", _shown(log) if os.access(log, os.F_OK) else "nothing has been logged")
 

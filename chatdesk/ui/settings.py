@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -57,11 +56,9 @@ class WindowSettings(QObject):
         self._writer.submit(int).result()
 
     def _write(self, text: str) -> None:
-        draft = self._path.with_suffix(".new")
+        from chatdesk.vault.disk import Disk  # Late: the first paint only reads.
+
         try:
-            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
-            with open(draft, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                file.write(text)
-            draft.replace(self._path)
+            Disk().publish(self._path, [text.encode()])
         except OSError as error:
             _log.warning("The window's settings were not saved: %s", error.strerror)

@@ -16,6 +16,7 @@ from chatdesk.providers.embedded.shelf import Shelf
 from chatdesk.providers.errors import DownloadError
 from chatdesk.providers.services import EMBEDDED
 from chatdesk.session.values import ModelRef
+from chatdesk.vault.disk import Disk
 from tests.support.parts import cache_folder, missing
 
 TINY = ModelRef(EMBEDDED, TINY_NAME)
@@ -31,7 +32,7 @@ def fetch_tiny_model() -> Path:
     from chatdesk.providers.embedded.hub import Hub
     from chatdesk.providers.embedded.installing import download
 
-    shelf = Shelf(cache_folder("tiny-model"))
+    shelf = Shelf(cache_folder("tiny-model"), Disk().publish)
     with filelock.FileLock(shelf.folder / "fetching.lock"):
         return shelf.path_of(asyncio.run(download(read_catalogue()[0], shelf, Hub(), lambda _: None)))
 
@@ -43,7 +44,7 @@ def install_tiny_model(models_folder: Path, tiny_model_file: Path) -> ModelRef:
         (models_folder / tiny_model_file.name).hardlink_to(tiny_model_file)
     except OSError:
         shutil.copy(tiny_model_file, models_folder)
-    Shelf(models_folder).record(Shelf(tiny_model_file.parent).scan()[TINY_NAME])
+    Shelf(models_folder, Disk().publish).record(Shelf(tiny_model_file.parent, Disk().publish).scan()[TINY_NAME])
     return TINY
 
 

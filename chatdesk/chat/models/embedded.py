@@ -17,6 +17,7 @@ from chatdesk.providers.errors import DownloadRefusedError, ProviderError
 from chatdesk.providers.services import EMBEDDED
 from chatdesk.session.progress import Progress
 from chatdesk.session.values import ModelRef
+from chatdesk.vault.disk import Disk
 
 if TYPE_CHECKING:
     from chatdesk.chat.warm import WarmSetting, WarmStates
@@ -41,7 +42,7 @@ class EmbeddedModels:
     def __init__(self, folders: Folders, service: VaultService) -> None:
         self._folders = folders
         self._service = service
-        self.shelf = Shelf(folders.models)
+        self.shelf = Shelf(folders.models, Disk().publish)
         self._runtime: EmbeddedRuntime | None = None
 
     @cached_property

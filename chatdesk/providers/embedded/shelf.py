@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import msgspec
 
 from chatdesk.providers.embedded.catalogue import Offer
 from chatdesk.providers.embedded.header import trained_context
-from chatdesk.session.ids import derived_id, new_id
+from chatdesk.session.ids import derived_id
 
 DEFAULT_CONTEXT = 8_192
 SMALLEST_CONTEXT = 256  # llama.cpp rounds a window up to a multiple of this.
@@ -35,8 +36,9 @@ class Installed(msgspec.Struct, frozen=True):
 class Shelf:
     """`models` is the result of the last `scan`, and None before the first. Every method touches the disk."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, publish: Callable[[Path, list[bytes]], None]) -> None:
+        """`publish` puts a whole file in place, or leaves the old one."""
+        self.folder, self._publish = folder, publish
         self.models: dict[str, Installed] | None = None
 
     def scan(self) -> dict[str, Installed]:
@@ -84,11 +86,7 @@ class Shelf:
         return model
 
     def record(self, model: Installed) -> None:
-        self.folder.mkdir(0o700, parents=True, exist_ok=True)
-        draft = self.folder / f"{new_id()}.draft"
-        draft.touch(0o600)
-        draft.write_bytes(msgspec.json.encode(model))
-        draft.replace(self._record_path(model.name))
+        self._publish(self._record_path(model.name), [msgspec.json.encode(model)])
         self.scan()
 
     def remove(self, name: str) -> None:

@@ -9,6 +9,7 @@ from chatdesk.providers.embedded.hub import Hub, HubFile, pick_gguf, split_model
 from chatdesk.providers.embedded.installing import add_file, download
 from chatdesk.providers.embedded.shelf import Shelf
 from chatdesk.providers.errors import DownloadError, DownloadRefusedError
+from chatdesk.vault.disk import Disk
 from tests.support.scripted_server_hub import gguf_bytes
 from tests.support.scripted_server_raw import http
 
@@ -20,7 +21,7 @@ GB = 10**9
 @pytest.fixture
 def shelf(tmp_path, hub):
     hub.publish(OFFER.repository, {OFFER.file: MODEL})
-    return Shelf(tmp_path / "models")
+    return Shelf(tmp_path / "models", Disk().publish)
 
 
 def fetch(shelf, on_progress=lambda _: None):
@@ -33,7 +34,7 @@ def test_a_download_reports_is_recorded_and_can_be_removed(shelf):
     assert shelf.path_of(model).read_bytes() == MODEL
     assert (model.sha256, model.trained_context) == (hashlib.sha256(MODEL).hexdigest(), 4096)
     assert reports[-1][:2] == (len(MODEL), len(MODEL))
-    assert Shelf(shelf.folder).scan() == {"small-Q4_K_M": model} and not shelf.unfinished()
+    assert Shelf(shelf.folder, Disk().publish).scan() == {"small-Q4_K_M": model} and not shelf.unfinished()
     shelf.remove(model.name)
     assert sum(file.stat().st_size for file in shelf.folder.iterdir()) == 0
 

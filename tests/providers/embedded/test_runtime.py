@@ -20,6 +20,7 @@ from chatdesk.providers.errors import ContextOverflowError, KeyRefusedError, Pro
 from chatdesk.providers.http import Endpoint
 from chatdesk.providers.replies import reply_from
 from chatdesk.session.values import Sampling
+from chatdesk.vault.disk import Disk
 from tests.support.scripted_server_hub import gguf_bytes
 from tests.support.scripted_server_raw import hear
 
@@ -39,7 +40,7 @@ class NoStates:
 
 @asynccontextmanager
 async def running(folder, **options):
-    runtime = EmbeddedRuntime(Shelf(folder), NoStates(), **options)
+    runtime = EmbeddedRuntime(Shelf(folder, Disk().publish), NoStates(), **options)
     try:
         yield runtime
     finally:
@@ -132,7 +133,7 @@ def test_it_ends_with_an_app_that_is_killed(tiny_model_file, tmp_path):
 def test_a_bad_file_gives_a_message(tmp_path):
     async def chat():
         (tmp_path / "broken.gguf").write_bytes(gguf_bytes())
-        await add_file(tmp_path / "broken.gguf", Shelf(tmp_path), lambda _: None)
+        await add_file(tmp_path / "broken.gguf", Shelf(tmp_path, Disk().publish), lambda _: None)
         async with running(tmp_path) as runtime:
             with pytest.raises(ProviderError, match="broken could not be loaded"):
                 await hear(runtime, replace(CAPITAL, model="broken"))
