@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from chatdesk.ui.dialogs.settings import SettingsDialog
     from chatdesk.vault.service import VaultService
 
-_BLANK_MS = 250  # The longest that the window waits for the first chat before it paints without it.
 _SETTLE_MS = 30  # Long enough for the first chat to be painted.
 
 
@@ -74,8 +73,6 @@ class Desk(QWidget):
         self.setAcceptDrops(True)
         self.setFocusProxy(self.pane)
         last_chat.reopen()
-        self.setUpdatesEnabled(False)  # One paint with the chat in it, rather than several on the way there.
-        QTimer.singleShot(_BLANK_MS, self, self._allow_painting)
 
     def open_files(self, paths: list[Path]) -> None:
         """Give each file to the first feature that wants it, and attach the rest."""
@@ -141,11 +138,7 @@ class Desk(QWidget):
         self.workspace.settings_requested.connect(self._show_settings)
         self.pane.reading.drawn.connect(self._settle_soon, Qt.ConnectionType.SingleShotConnection)
 
-    def _allow_painting(self) -> None:
-        self.setUpdatesEnabled(True)
-
     def _settle_soon(self) -> None:
-        self._allow_painting()
         QTimer.singleShot(_SETTLE_MS, self, self._settle)
 
     def _settle(self) -> None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
@@ -25,8 +25,7 @@ if TYPE_CHECKING:
 _THUMBNAIL_PIXELS = 4 * THUMBNAIL  # Sharp at 200% zoom on a dense screen.
 
 
-@dataclass(eq=False)
-class _Reading:
+class _Reading(Struct, eq=False):
     chat_id: str
     name: str
     read: Callable[[], Attachment]

@@ -111,7 +111,8 @@ class Editor(QTextEdit):
 
     def _restyle(self) -> None:
         self.setFont(self._theme.font("body"))
-        self.viewport().setFont(self.font())  # The placeholder is drawn with this one.
+        # The placeholder is drawn in the viewport's font. `give_viewport` says why that is not asked for here.
+        self.setStyleSheet(f"#qt_scrollarea_viewport {{ font-size: {self.font().pixelSize()}px; }}")
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self._fit()
 

@@ -15,7 +15,6 @@ from chatdesk.ui.composer.chips import Chip
 from chatdesk.ui.composer.composer import Composer
 from chatdesk.ui.drafts import Draft
 from chatdesk.ui.kit.bridge import error_text
-from chatdesk.ui.kit.dialogs import choose_files
 from chatdesk.ui.registries import Outgoing
 from chatdesk.ui.workspace import Workspace
 from chatdesk.vault.errors import SaveError
@@ -72,6 +71,8 @@ class Sending(QObject):
         self._workspace.check_send(outgoing, partial(self._dispatch, chat_id, draft))
 
     def choose_files(self) -> None:
+        from chatdesk.ui.kit.file_dialogs import choose_files
+
         choose_files(self._workspace.window, self.tr("Attach files"), self.attach_files)
 
     def attach_files(self, paths: list[Path]) -> None:

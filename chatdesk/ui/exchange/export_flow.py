@@ -15,7 +15,8 @@ from chatdesk.session.library import Notebook
 from chatdesk.ui.exchange.export_dialog import ExportChoice, ExportDialog, Scope
 from chatdesk.ui.exchange.jobs import Jobs
 from chatdesk.ui.kit import figures
-from chatdesk.ui.kit.dialogs import choose_folder, choose_save_path, tell
+from chatdesk.ui.kit.dialogs import tell
+from chatdesk.ui.kit.file_dialogs import choose_folder, choose_save_path
 from chatdesk.ui.workspace import Workspace
 
 _PROBLEMS_SHOWN = 8

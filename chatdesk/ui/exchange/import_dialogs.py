@@ -14,7 +14,8 @@ from chatdesk.exchange.report import Outcome, Report
 from chatdesk.session.titles import one_line, shorten
 from chatdesk.ui.exchange import wording
 from chatdesk.ui.kit import figures
-from chatdesk.ui.kit.dialogs import Dialog, choose_files, choose_folder
+from chatdesk.ui.kit.dialogs import Dialog
+from chatdesk.ui.kit.file_dialogs import choose_files, choose_folder
 from chatdesk.ui.kit.labels import Label, Surface
 from chatdesk.ui.kit.layout import column, form, row
 

@@ -8,7 +8,6 @@ from PySide6.QtCore import QObject
 from chatdesk.session.card import Card
 from chatdesk.session.events import ASSISTANT, Message
 from chatdesk.session.session import Session
-from chatdesk.ui.kit.dialogs import choose_save_path
 from chatdesk.ui.registries import Action, ChatAction
 from chatdesk.ui.transcript.message_menu import copy_text
 from chatdesk.ui.transcript.text.colouring import extension_for
@@ -111,6 +110,8 @@ class Reading(QObject):
             )
 
         def ask(extension: str) -> None:
+            from chatdesk.ui.kit.file_dialogs import choose_save_path
+
             choose_save_path(workspace.window, self.tr("Save code"), f"code.{extension}", save)
 
         workspace.bridge.run(lambda: extension_for(language), ask, owner=self)

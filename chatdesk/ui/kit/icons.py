@@ -3,7 +3,7 @@
 from functools import cache
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
 from chatdesk.resources import resource_path
@@ -22,6 +22,15 @@ def render_icon(name: str, colour: str, size: int, ratio: float) -> QPixmap:
     painter.end()
     pixmap.setDevicePixelRatio(ratio)
     return pixmap
+
+
+def recoloured(icon: QPixmap, colour: QColor) -> QPixmap:
+    """Much quicker than drawing it again."""
+    copy = icon.copy()
+    with QPainter(copy) as painter:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
+        painter.fillRect(copy.rect(), colour)
+    return copy
 
 
 def app_icon() -> QIcon:

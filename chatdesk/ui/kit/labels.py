@@ -1,7 +1,5 @@
 """Labels in which outside text stays text. Qt otherwise guesses at HTML, and loads the files that it names."""
 
-import html
-
 from PySide6.QtCore import QEvent, QLocale, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QGraphicsDropShadowEffect, QLabel, QSizePolicy, QStyle, QToolTip, QWidget
@@ -20,7 +18,8 @@ def plain_tooltip(text: str) -> str:
     if not text:
         return ""
     wrapping = "pre-wrap" if len(text) > _LONGEST_UNWRAPPED_TOOLTIP else "pre"
-    return f'<p style="white-space:{wrapping}">{html.escape(shorten(text, _LONGEST_TOOLTIP))}</p>'
+    escaped = shorten(text, _LONGEST_TOOLTIP).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return f'<p style="white-space:{wrapping}">{escaped}</p>'
 
 
 def menu_text(text: str) -> str:

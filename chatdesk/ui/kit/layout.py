@@ -3,7 +3,16 @@
 from typing import TypeAlias, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QFormLayout, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QAbstractScrollArea,
+    QBoxLayout,
+    QFormLayout,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
 from chatdesk.ui.kit.labels import IconLabel, Label, Surface
 from chatdesk.ui.kit.theme import Theme
@@ -36,9 +45,16 @@ def form(*fields: tuple[str, QWidget], on: QWidget | None = None) -> QFormLayout
     return layout
 
 
+def give_viewport(area: QAbstractScrollArea) -> None:
+    """Asked for the viewport that Qt made, PySide loads every widget class to find its type, which slows the launch."""
+    viewport = QWidget()
+    viewport.setObjectName("qt_scrollarea_viewport")
+    area.setViewport(viewport)
+
+
 def scrolling(content: QWidget) -> QScrollArea:
     area = QScrollArea()
-    area.setViewport(QWidget())  # Handed one that Qt made, PySide loads every widget class to find its type.
+    give_viewport(area)
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content)

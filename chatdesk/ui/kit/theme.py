@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QGuiApplicati
 from PySide6.QtWidgets import QApplication
 
 from chatdesk.ui.kit.colours import DARK, LIGHT, Colours
-from chatdesk.ui.kit.icons import render_icon
+from chatdesk.ui.kit.icons import recoloured, render_icon
 from chatdesk.ui.kit.style import make_palette, make_style_sheet
 
 MODES: Final = ("system", "light", "dark")
@@ -89,9 +89,10 @@ class Theme(QObject):
         if key not in self._icons:
             icon = self._icons[key] = QIcon()
             for ratio in {screen.devicePixelRatio() for screen in QGuiApplication.screens()} or {1.0}:
-                icon.addPixmap(self.pixmap(name, colour, size, ratio))
-                icon.addPixmap(self.pixmap(name, "disabled", size, ratio), QIcon.Mode.Disabled)
-                icon.addPixmap(self.pixmap(name, colour, size, ratio), QIcon.Mode.Selected)
+                pixmap = self.pixmap(name, colour, size, ratio)
+                icon.addPixmap(pixmap)
+                icon.addPixmap(recoloured(pixmap, self.colour("disabled")), QIcon.Mode.Disabled)
+                icon.addPixmap(pixmap, QIcon.Mode.Selected)
         return self._icons[key]
 
     def set_mode(self, mode: str) -> None:

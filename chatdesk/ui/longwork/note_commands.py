@@ -23,8 +23,9 @@ from chatdesk.session.registers import Edit
 from chatdesk.session.session import Session
 from chatdesk.session.titles import title_from
 from chatdesk.session.values import BranchLabel, Brief, Decision
-from chatdesk.ui.kit.dialogs import choose_save_path, confirm
+from chatdesk.ui.kit.dialogs import confirm
 from chatdesk.ui.kit.figures import number
+from chatdesk.ui.kit.file_dialogs import choose_save_path
 from chatdesk.ui.longwork import forms
 from chatdesk.ui.longwork.forms import Saving, write_to_chat
 from chatdesk.ui.longwork.memory_dialog import MemoryDialog

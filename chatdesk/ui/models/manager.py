@@ -13,7 +13,8 @@ from chatdesk.providers.services import EMBEDDED
 from chatdesk.session.values import ModelRef
 from chatdesk.ui.kit.bridge import error_text
 from chatdesk.ui.kit.buttons import Button, IconButton
-from chatdesk.ui.kit.dialogs import Dialog, choose_files, confirm
+from chatdesk.ui.kit.dialogs import Dialog, confirm
+from chatdesk.ui.kit.file_dialogs import choose_files
 from chatdesk.ui.kit.labels import Label, plain_tooltip, size_text
 from chatdesk.ui.kit.layout import column, row
 from chatdesk.ui.models.directory import ModelDirectory

@@ -62,8 +62,8 @@ class ChatPane(Surface):
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self.setFocusProxy(self.composer)
         self._connect()
-        if self._needs_welcome():  # Whether there is a chat to open is not known yet, and a guess would flash.
-            workspace.window.setUpdatesEnabled(False)
+        # Until `_refresh` knows what to show: a guess would flash, and each paint on the way delays the launch.
+        workspace.window.setUpdatesEnabled(False)
 
     def take_focus(self, text: str = "") -> None:
         if self._writing.isVisibleTo(self):

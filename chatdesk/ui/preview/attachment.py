@@ -16,7 +16,7 @@ from chatdesk.session.events import Part
 from chatdesk.ui.composer.pictures import decode
 from chatdesk.ui.kit.bridge import error_text
 from chatdesk.ui.kit.buttons import Button, IconButton
-from chatdesk.ui.kit.dialogs import choose_save_path
+from chatdesk.ui.kit.file_dialogs import choose_save_path
 from chatdesk.ui.kit.labels import ElidedLabel, divider, size_text
 from chatdesk.ui.kit.layout import column, row
 from chatdesk.ui.preview.facts import Paragraph

@@ -10,7 +10,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.ui.kit.bridge import Bridge
-from chatdesk.ui.kit.dialogs import Dialog, choose_save_path, tell
+from chatdesk.ui.kit.dialogs import Dialog, tell
+from chatdesk.ui.kit.file_dialogs import choose_save_path
 from chatdesk.ui.kit.labels import size_text
 from chatdesk.ui.kit.notices import Notices
 from chatdesk.ui.kit.theme import Theme

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QSpinBox, QWidget
 
 from chatdesk.ui.kit.bridge import Bridge, error_text
 from chatdesk.ui.kit.buttons import Button, IconButton
-from chatdesk.ui.kit.dialogs import choose_folder
 from chatdesk.ui.kit.figures import date_text
+from chatdesk.ui.kit.file_dialogs import choose_folder
 from chatdesk.ui.kit.labels import ElidedLabel, Label, size_text
 from chatdesk.ui.kit.layout import ChoiceCard, column, row
 from chatdesk.ui.kit.theme import Theme

@@ -169,7 +169,7 @@ class Gate(Surface):
         self._show(page)
 
     def _choose_synced_folder(self) -> None:
-        from chatdesk.ui.kit.dialogs import choose_folder
+        from chatdesk.ui.kit.file_dialogs import choose_folder
         from chatdesk.vault.disk import Disk
         from chatdesk.vault.sync.joining import point_at
         from chatdesk.vault.sync.places import vault_in

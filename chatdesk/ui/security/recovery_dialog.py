@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from chatdesk.ui.kit.bridge import Bridge
 from chatdesk.ui.kit.buttons import IconButton
-from chatdesk.ui.kit.dialogs import Dialog, choose_save_path
+from chatdesk.ui.kit.dialogs import Dialog
+from chatdesk.ui.kit.file_dialogs import choose_save_path
 from chatdesk.ui.kit.labels import Label, Surface
 from chatdesk.ui.kit.layout import column, row
 from chatdesk.ui.kit.theme import Theme

@@ -10,8 +10,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from chatdesk.ui.kit.bridge import Bridge
-from chatdesk.ui.kit.dialogs import Dialog, choose_files, confirm
+from chatdesk.ui.kit.dialogs import Dialog, confirm
 from chatdesk.ui.kit.figures import date_text
+from chatdesk.ui.kit.file_dialogs import choose_files
 from chatdesk.ui.kit.labels import Label
 from chatdesk.ui.kit.layout import form
 from chatdesk.ui.kit.theme import Theme

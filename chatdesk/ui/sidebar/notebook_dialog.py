@@ -17,7 +17,7 @@ from chatdesk.session.library import Notebook, NotebookFile
 from chatdesk.session.values import ModelRef
 from chatdesk.ui.kit.bridge import Bridge
 from chatdesk.ui.kit.buttons import Button, IconButton
-from chatdesk.ui.kit.dialogs import choose_files
+from chatdesk.ui.kit.file_dialogs import choose_files
 from chatdesk.ui.kit.labels import ElidedLabel, IconLabel, Label
 from chatdesk.ui.kit.layout import column, row
 from chatdesk.ui.kit.writing_dialog import WritingDialog

@@ -25,10 +25,10 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
     QTableView,
     QToolTip,
-    QWidget,
 )
 
 from chatdesk.ui.kit.labels import plain_tooltip
+from chatdesk.ui.kit.layout import give_viewport
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.sidebar.still import Still
 
@@ -148,7 +148,7 @@ class RowsView(QTableView, Generic[R]):
         self.theme, self._row_height = theme, row_height
         self.hovered = -1
         self._by_keyboard = False
-        self.setViewport(QWidget())  # As in `scrolling`, to keep the launch short.
+        give_viewport(self)
         self.list = RowsModel(self)
         self.setModel(self.list)
         self.setAccessibleName(name)

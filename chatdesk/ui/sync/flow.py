@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.session.progress import Steps
-from chatdesk.ui.kit.dialogs import Dialog, choose_folder, confirm, tell
+from chatdesk.ui.kit.dialogs import Dialog, confirm, tell
+from chatdesk.ui.kit.file_dialogs import choose_folder
 from chatdesk.ui.kit.progress import run_with_progress
 from chatdesk.ui.security.fields import PassphraseField
 from chatdesk.ui.security.recovery_dialog import RecoveryCodeDialog

@@ -13,7 +13,8 @@ from chatdesk.resources import resource_path
 from chatdesk.session.progress import Progress
 from chatdesk.ui.kit.bridge import Bridge, error_text
 from chatdesk.ui.kit.colours import DARK, LIGHT
-from chatdesk.ui.kit.dialogs import Dialog, ask_text, choose_files, confirm
+from chatdesk.ui.kit.dialogs import Dialog, ask_text, confirm
+from chatdesk.ui.kit.file_dialogs import choose_files
 from chatdesk.ui.kit.icons import render_icon
 from chatdesk.ui.kit.labels import ElidedLabel, Label, menu_text, plain_tooltip
 from chatdesk.ui.kit.progress import run_with_progress

@@ -1,0 +1,53 @@
+"""Choosing files and folders. Like every dialog, each opens, returns, and calls back later."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QDir, QSettings, QSize, QStandardPaths, Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+
+def choose_files(
+    parent: QWidget, title: str, on_chosen: Callable[[list[Path]], object], *, kinds: str = "", many: bool = True
+) -> QFileDialog:
+    """`kinds` is Qt's name filter, such as "Backups (*.backup);;All files (*)"."""
+    mode = QFileDialog.FileMode.ExistingFiles if many else QFileDialog.FileMode.ExistingFile
+    dialog = _file_dialog(parent, title, kinds, mode, on_chosen)
+    dialog.open()
+    return dialog
+
+
+def choose_folder(parent: QWidget, title: str, on_chosen: Callable[[Path], object]) -> QFileDialog:
+    dialog = _file_dialog(parent, title, "", QFileDialog.FileMode.Directory, lambda paths: on_chosen(paths[0]))
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    dialog.open()
+    return dialog
+
+
+def choose_save_path(
+    parent: QWidget, title: str, name: str, on_chosen: Callable[[Path], object], *, kinds: str = ""
+) -> QFileDialog:
+    """Suggests the file name `name`, and asks before replacing a file."""
+    dialog = _file_dialog(parent, title, kinds, QFileDialog.FileMode.AnyFile, lambda paths: on_chosen(paths[0]))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(Path(name).suffix.lstrip("."))
+    dialog.selectFile(name)
+    dialog.open()
+    return dialog
+
+
+def _file_dialog(
+    parent: QWidget, title: str, kinds: str, mode: QFileDialog.FileMode, on_chosen: Callable[[list[Path]], object]
+) -> QFileDialog:
+    # Qt's own chooser would write the names of the folders that it has shown into a plain file.
+    QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, os.devnull)
+    dialog = QFileDialog(parent, title, "", kinds)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if dialog.directory() == QDir.current():  # Nothing has been chosen yet.
+        documents = QDir(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
+        dialog.setDirectory(documents if documents.exists() else QDir.home())
+    dialog.setFileMode(mode)
+    dialog.resize(QSize(820, 540).boundedTo(dialog.screen().availableSize() * 0.9))
+    dialog.accepted.connect(lambda: on_chosen([Path(name) for name in dialog.selectedFiles()]))
+    return dialog
