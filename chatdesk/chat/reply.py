@@ -106,6 +106,7 @@ class ReplyRun:
         self._show(phase=Phase.WAITING, status="", progress=None)
         async with aclosing(self._models.stream(ref, request)) as events:
             async for event in events:
+                self._service.right_of_way.give_way()
                 match event:
                     case base.TextDelta(text) if text:
                         self._received(TEXT, text, text=self._reply.text + text)

@@ -1,25 +1,35 @@
 """Collecting garbage on the GUI thread only. A worker that happens to free a QObject with a live timer crashes."""
 
 import gc
+import time
 
 from PySide6.QtCore import QObject, Qt, QTimer
 
 _INTERVAL_MS = 1000
+_BUSY_SECONDS = 0.05  # Of the GUI thread's time between two turns.
+_MOST_TURNS_PUT_OFF = 120
 
 
 class Collector(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         gc.disable()
+        self._worked, self._turns_put_off = time.thread_time(), 0
         self._timer = QTimer(self, interval=_INTERVAL_MS, timerType=Qt.TimerType.VeryCoarseTimer)
         self._timer.timeout.connect(self.collect_if_due)
         self._timer.start()
 
     def collect_if_due(self) -> None:
-        """The interpreter's own rule: each generation in its turn, and none while nothing is being made."""
+        """Each generation in its turn, as the interpreter would. Older ones outlast a frame, so they await a lull."""
         due = [count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)]
-        if due[0]:
+        is_busy = time.thread_time() - self._worked > _BUSY_SECONDS
+        if due[0] and due[1] and is_busy and self._turns_put_off < _MOST_TURNS_PUT_OFF:
+            self._turns_put_off += 1
+            gc.collect(0)
+        elif due[0]:
+            self._turns_put_off = 0
             gc.collect(2 if due[1] and due[2] else 1 if due[1] else 0)
+        self._worked = time.thread_time()
 
     def set_aside(self) -> None:
         """Leave all that exists now out of later collections, which keeps those within a frame."""

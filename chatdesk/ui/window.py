@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QMoveEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
@@ -118,6 +118,15 @@ class MainWindow(QMainWindow):
         """For when the event loop has ended without the window closing. It blocks."""
         if self._leaving:
             self._leaving.shut_now()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.UpdateRequest or self.desk is None:
+            return super().event(event)
+        right_of_way = self.desk.workspace.vault.right_of_way
+        right_of_way.claim()
+        handled = super().event(event)
+        right_of_way.release()
+        return handled
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._save_geometry()

@@ -26,6 +26,7 @@ from chatdesk.vault.notices import (
     TemporaryChanged,
 )
 from chatdesk.vault.recollection import Recollection
+from chatdesk.vault.right_of_way import RightOfWay
 from chatdesk.vault.store import Store
 from chatdesk.vault.worker import Job, Worker
 
@@ -43,6 +44,7 @@ class VaultService:
 
     def __init__(self, medium: Medium, *, hold_failed_writes: bool = False) -> None:
         self.folders = medium.folders
+        self.right_of_way = RightOfWay()
         self._listeners: tuple[Callable[[Notice], None], ...] = ()
         self._database = Database(medium)
         self._store_link, self._query_link = Link(self._database, cache_kib=100), Link(self._database, cache_kib=1000)
@@ -53,7 +55,9 @@ class VaultService:
         self._watcher: Watcher | None = None
         self._closing = threading.Lock()
         self._persistence, self._queries = Worker("persistence", self._settle), Worker("index queries")
-        self._indexer = Indexer(medium, self._database, self._store.tombstones.of, self._scrub, self._notify)
+        self._indexer = Indexer(
+            medium, self._database, self._store.tombstones.of, self._scrub, self._notify, self.right_of_way.give_way
+        )
         try:
             self.call(Store.recover)
         except BaseException:
@@ -84,7 +88,7 @@ class VaultService:
     def run_steps(
         self, begin: Callable[[Store], Steps[T]], on_progress: Callable[[Progress], None] | None = None
     ) -> Job[T]:
-        return self._persistence.start(Job(lambda: begin(self._store), on_progress))
+        return self._persistence.start(Job(lambda: begin(self._store), on_progress, self.right_of_way.give_way))
 
     def query(self, ask: Callable[[Index], T], freshness: Freshness = Freshness.WRITES) -> Future[T]:
         """Sees all that this process has saved. A higher `freshness` first checks every file, as scripts need."""

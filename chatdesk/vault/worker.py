@@ -17,9 +17,14 @@ _REPORT_SECONDS = 0.05
 
 
 class Job(Generic[T]):
-    def __init__(self, begin: Callable[[], Steps[T]], on_progress: Callable[[Progress], None] | None) -> None:
+    def __init__(
+        self,
+        begin: Callable[[], Steps[T]],
+        on_progress: Callable[[Progress], None] | None,
+        give_way: Callable[[], None],
+    ) -> None:
         self.future: Future[T] = Future()
-        self._begin, self._on_progress = begin, on_progress
+        self._begin, self._on_progress, self._give_way = begin, on_progress, give_way
         self._steps: Steps[T] | None = None
         self._cancelled = False
         self._reported = 0.0
@@ -50,6 +55,7 @@ class Job(Generic[T]):
             if self._steps:
                 self._steps.close()
             raise CancelledByUserError("Cancelled.")
+        self._give_way()
         self._steps = self._steps or self._begin()
         return next(self._steps)
 

@@ -28,6 +28,8 @@ HARD_TEXTS = {
     "a 1 MB unbroken line": "x" * 1_000_000,
     "a 1 MB line of code": "```js\n" + "a=1;" * 250_000 + "\n```",
     "a 1 MB line of markup": "*a*$b$[c](d) " * 80_000,
+    "1 MB of one-letter lines": "a\n" * 500_000,
+    "1 MB of http://": "http://" * 143_000,
     "a 5,000-line code block": f"```python\n{CODE * 2500}```",
     "a 1,000-row table": "| a | b | c | d | e |\n|--|--|--|--|--|\n"
     + "| one | **two** | 3 | four words in here | `5` |\n" * 1000,

@@ -108,7 +108,9 @@ class ContextWatch(QObject):
             self._pieces = self._pieces or MessagePieces()
             draft = self._drafts.get(session.id)
             work = partial(_estimate, self._models, self._vault.library, session, draft, self._pieces)
-            self._follow(self._bridge.run(work), partial(self._on_estimate, draft))
+            self._follow(
+                self._bridge.run(self._vault.right_of_way.giving_way()(work)), partial(self._on_estimate, draft)
+            )
 
     def _follow(self, pending: Future[Reading], on_done: Callable[[Reading], object]) -> None:
         self._pending = pending

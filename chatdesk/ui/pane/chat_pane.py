@@ -35,7 +35,7 @@ class ChatPane(Surface):
         self._workspace, self._navigator = workspace, workspace.navigator
         theme, navigator = workspace.theme, workspace.navigator
         self.header = Header(theme)
-        self.transcript = TranscriptView(theme, self._fill_message_menu, self._read_blob)
+        self.transcript = TranscriptView(theme, self._fill_message_menu, self._read_blob, workspace.vault.right_of_way)
         self.reading = Reading(self.transcript, navigator, workspace.turns, workspace.vault, workspace.bridge)
         self.sending = Sending(workspace)
         self.composer = self.sending.composer

@@ -91,6 +91,7 @@ class Browser(QWidget):
             self._catalogue.complete()
         if not (self._catalogue.is_complete if needs_all else self._catalogue.has_top):
             return
+        self._vault.right_of_way.claim()
         card = self._catalogue.cards.get(self._navigator.chat_id)
         following = (card.id, card.notebook) if card else None
         has_moved, self._following = following != self._following, following

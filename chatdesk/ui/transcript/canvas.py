@@ -21,6 +21,7 @@ from chatdesk.ui.transcript.scroll_bar import TranscriptScrollBar
 from chatdesk.ui.transcript.scroller import Placed, Scroller
 from chatdesk.ui.transcript.selection import Point, Selection
 from chatdesk.ui.transcript.text.matching import occurrences
+from chatdesk.vault.right_of_way import RightOfWay
 
 _SLICE = 0.003  # Seconds of colouring or laying out ahead that may go into one frame.
 _FIRST_SLICE = 0.001  # Enough for a short listing, which then never shows plain.
@@ -40,14 +41,17 @@ class Canvas(QWidget):
     triggered = Signal(str, object)
     laid_out = Signal()
 
-    def __init__(self, theme: Theme, read_blob: BlobReader | None, parent: QWidget) -> None:
+    def __init__(self, theme: Theme, read_blob: BlobReader | None, right_of_way: RightOfWay, parent: QWidget) -> None:
         super().__init__(parent)
         self.setAccessibleName(QCoreApplication.translate("Transcript", "Messages"))
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
         self._theme, self._read_blob = theme, read_blob
-        self.background = Background(self)
+        self._right_of_way = right_of_way
+        self._frame_ended = QTimer(self, singleShot=True)
+        self._frame_ended.timeout.connect(right_of_way.release)
+        self.background = Background(right_of_way, self)
         self.column_x = 0
         self.by_keyboard = False  # Whether the focus came by a key, and so is drawn.
         self._widgets: dict[str, MessageWidget] = {}
@@ -79,6 +83,8 @@ class Canvas(QWidget):
         self._release([*self._widgets])
 
     def lay_out(self) -> None:
+        self._right_of_way.claim()
+        self._frame_ended.start(0)
         px, scroller = self._theme.px, self.scroller
         width = max(px(120), min(px(COLUMN_WIDTH), self.width() - 2 * px(GUTTER)))
         if width != scroller.width:

@@ -43,9 +43,11 @@ class TranscriptScrollBar(QScrollBar):
             self.setVisible(bool(scroller.placed))
             return
         scale, top = self._scale(), scroller.placed[0]
-        for index, row in {placed.cursor.entry: placed.row for placed in scroller.placed}.items():
-            self._heights[index] = self._known[row.entry.id] = sum(row.section_heights()) / scale
-        within = sum(top.row.section_heights()[: top.cursor.section])
+        rows = {placed.cursor.entry: placed.row for placed in scroller.placed}
+        sections = {index: row.section_heights() for index, row in rows.items()}
+        for index, row in rows.items():
+            self._heights[index] = self._known[row.entry.id] = sum(sections[index]) / scale
+        within = sum(sections[top.cursor.entry][: top.cursor.section])
         within += sum([piece.height for piece in top.row.pieces(top.cursor.section)[: top.cursor.piece]])
         above = max(0, round(sum(self._heights[: top.cursor.entry]) * scale + within - top.y))
         reach = above if scroller.following else max(above + 1, round(sum(self._heights) * scale) - scroller.height)

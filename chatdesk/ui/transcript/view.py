@@ -26,6 +26,7 @@ from chatdesk.ui.transcript.place import Place
 from chatdesk.ui.transcript.pointer import Pointer
 from chatdesk.ui.transcript.scroll_bar import PAGE_SHARE
 from chatdesk.ui.transcript.selection import END
+from chatdesk.vault.right_of_way import RightOfWay
 
 _STREAM_MS = 50
 
@@ -49,11 +50,12 @@ class TranscriptView(QWidget):
         theme: Theme,
         menu_filler: message_menu.MenuFiller | None = None,
         read_blob: BlobReader | None = None,
+        right_of_way: RightOfWay | None = None,
         parent: QWidget | None = None,
     ) -> None:
         super().__init__(parent)
         self._theme, self._menu_filler = theme, menu_filler
-        self.canvas = canvas = Canvas(theme, read_blob, self)
+        self.canvas = canvas = Canvas(theme, read_blob, right_of_way or RightOfWay(), self)
         self.setFocusProxy(canvas)
         self.editors = EditorHost(canvas)
         self.finding = Finding(theme, canvas, self)

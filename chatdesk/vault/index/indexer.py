@@ -38,10 +38,11 @@ class Indexer:
         deletions_of: Callable[[str], Deletions],
         scrub: Callable[[str], None],
         notify: Callable[[Notice], None],
+        give_way: Callable[[], None],
     ) -> None:
         self._link, self._notify = Link(database), notify
-        rows = Rows(self._link)
-        self._work = Work(rows, Reconciler(medium, rows, deletions_of, scrub))
+        rows = Rows(self._link, give_way)
+        self._work = Work(rows, Reconciler(medium, rows, deletions_of, scrub), give_way)
         self._condition = threading.Condition()
         self._changes: list[Change] = []
         self._names: set[str] = set()

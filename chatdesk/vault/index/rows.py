@@ -1,6 +1,7 @@
 """Changing the index's rows. The caller opens the transactions."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import apsw
@@ -34,12 +35,24 @@ def kind_of(entry: Entry) -> str | None:
 
 
 class Rows:
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, link: Link, give_way: Callable[[], None]) -> None:
+        self._link, self._give_way = link, give_way
 
     @property
     def db(self) -> apsw.Connection:
         return self._link.db
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """apsw's own `with` keeps the interpreter's lock while it commits, which can stall a window for 100 ms."""
+        db = self.db
+        db.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            db.execute("COMMIT")
+        finally:
+            if db.in_transaction:
+                db.execute("ROLLBACK")
 
     def find(self, name: str) -> Row | None:
         row = self.db.execute("SELECT number, listed, indexed, missing, card FROM sessions WHERE name = ?", (name,)).get
@@ -82,6 +95,7 @@ class Rows:
 
     def add(self, number: int, entries: Iterable[Entry]) -> None:
         for entry in entries:
+            self._give_way()
             event = entry.event
             if isinstance(event, Message | Summary) and (kind := kind_of(entry)):
                 role = event.role if isinstance(event, Message) else ""
@@ -110,7 +124,7 @@ class Rows:
         self.db.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (-200 if first else 200,))
         if self.db.total_changes() - before > 1:
             return False
-        with self.db:
+        with self.transaction():
             self.db.execute("INSERT INTO words (words) VALUES ('optimize')")
             self.db.execute("DELETE FROM chores WHERE name = ?", (_FORGET_WORDS,))
         self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()

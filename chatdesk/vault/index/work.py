@@ -2,7 +2,7 @@
 
 import time
 from array import array
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import islice
 
 from chatdesk.vault.changes import Change
@@ -20,8 +20,8 @@ _Steps = Generator[Finding | None, None, None]
 class Work:
     """In order: sessions that were just written, then every row of the sidebar, then the remaining text."""
 
-    def __init__(self, rows: Rows, reconciler: Reconciler) -> None:
-        self._rows, self._reconciler = rows, reconciler
+    def __init__(self, rows: Rows, reconciler: Reconciler, give_way: Callable[[], None]) -> None:
+        self._rows, self._reconciler, self._give_way = rows, reconciler, give_way
         self._urgent: dict[str, _Steps] = {}
         self._sweep: _Steps | None = None
         self._backlog: dict[str, _Steps | None] = {}
@@ -51,7 +51,7 @@ class Work:
         return self._backlog_done, self._backlog_done + len(self._backlog)
 
     def take(self, changes: Sequence[Change]) -> None:
-        with self._rows.db:
+        with self._rows.transaction():
             for change in changes:
                 self.announced.note(change.name, change.after)
                 underway = change.name in self._urgent or change.name in self._backlog
@@ -79,7 +79,7 @@ class Work:
         findings: list[Finding] = []
         if self._urgent or (self.has_text_to_index and not closing):
             deadline = time.monotonic() + _SLICE_SECONDS
-            with self._rows.db:
+            with self._rows.transaction():
                 while time.monotonic() < deadline and (self._urgent or (self.has_text_to_index and not closing)):
                     if finding := self._step():
                         findings.append(finding)
@@ -92,6 +92,7 @@ class Work:
         return findings
 
     def _step(self) -> Finding | None:
+        self._give_way()
         if self._urgent:
             name, steps = next(iter(self._urgent.items()))
             try:

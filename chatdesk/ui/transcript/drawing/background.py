@@ -9,6 +9,8 @@ from typing import Any, Final
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from chatdesk.vault.right_of_way import RightOfWay
+
 Key = tuple[str, ...]
 PENDING: Final = object()
 _KEPT_RESULTS = 1000
@@ -22,8 +24,9 @@ class Background(QObject):
 
     arrived = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, right_of_way: RightOfWay, parent: QObject) -> None:
         super().__init__(parent)
+        self.right_of_way = right_of_way
         self._results: OrderedDict[Key, Any] = OrderedDict()
         self._waiting: OrderedDict[Key, Callable[[], Any]] = OrderedDict()
         self._started: set[Key] = set()
@@ -80,4 +83,6 @@ class Background(QObject):
     def _start(self, key: Key, work: Callable[[], Any]) -> None:
         finished = self._finished
         self._started.add(key)
-        self._worker.submit(work).add_done_callback(lambda future: finished.put((key, future)))
+        self._worker.submit(self.right_of_way.giving_way()(work)).add_done_callback(
+            lambda future: finished.put((key, future))
+        )

@@ -126,7 +126,9 @@ class Look:
 
     def formula(self, source: str, role: str) -> tuple[Picture | None, bool]:
         """Its picture, if it has one yet, and whether one may still come."""
-        drawing = self._background.get(("formula", source), partial(latex.typeset, source))
+        drawing = self._background.get(
+            ("formula", source), partial(latex.typeset, source, self._background.right_of_way.give_way)
+        )
         if drawing is None or drawing is PENDING:
             return None, drawing is PENDING
         return Picture(drawing, self._fonts[role].pixelSize() * _FORMULA_SCALE / latex.EM), False

@@ -4,7 +4,7 @@ import re
 import sys
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import NamedTuple
@@ -32,13 +32,15 @@ class _OutOfTime(BaseException):
 
 
 @contextmanager
-def _time_limit() -> Iterator[None]:
+def _time_limit(give_way: Callable[[], None]) -> Iterator[None]:
     """The library's work doubles with each level of nesting. Tracing is the only way to stop a thread in its tracks."""
     deadline, calls, earlier = time.thread_time() + _MOST_SECONDS, count(), sys.gettrace()
 
     def check(*_: object) -> None:
-        if not next(calls) % 1024 and time.thread_time() > deadline:
-            raise _OutOfTime
+        if not next(calls) % 256:
+            give_way()
+            if time.thread_time() > deadline:
+                raise _OutOfTime
 
     sys.settrace(check)
     try:
@@ -47,7 +49,7 @@ def _time_limit() -> Iterator[None]:
         sys.settrace(earlier)
 
 
-def typeset(formula: str) -> Drawing | None:
+def typeset(formula: str, give_way: Callable[[], None] = lambda: None) -> Drawing | None:
     """None for a formula that is better shown as its source. Takes some 20 ms: call it off the GUI thread."""
     warnings.filterwarnings("ignore", category=DeprecationWarning, module="zia(math|font)")  # How they load fonts.
     from ziamath.config import config
@@ -62,7 +64,7 @@ def typeset(formula: str) -> Drawing | None:
     try:
         if re.search(_UNKNOWN_COMMAND, tex2mml(latex, inline)):
             return None
-        with _time_limit():
+        with _time_limit(give_way):
             svg = Latex(latex, size=EM, inline=inline).svg()
     except (Exception, _OutOfTime):  # The library raises whatever its parsers happen to.
         return None
