@@ -78,9 +78,12 @@ class Child:
     async def stop(self) -> None:
         assert self._process.stdin
         self._process.stdin.close()
-        if not await self.ends_within(_SECONDS_TO_LEAVE):
-            with suppress(ProcessLookupError):
-                self._process.kill()
+        try:
+            await self.ends_within(_SECONDS_TO_LEAVE)
+        finally:  # Also when the waiting is cancelled, as the app closes.
+            if self.running:
+                with suppress(ProcessLookupError):
+                    self._process.kill()
             await self.ends_within(_SECONDS_TO_LEAVE)
 
     async def _listen(self) -> None:

@@ -1,3 +1,4 @@
+import queue
 import sys
 import threading
 import time
@@ -32,3 +33,17 @@ def test_closing_leaves_no_child_process_behind(while_starting):
     assert future.cancelled() and set(psutil.Process().children()) <= before
     with pytest.raises(ChatdeskError, match="closing"):
         loop.submit(job())
+
+
+def test_closing_ends_a_child_that_is_slow_to_leave():
+    loop, children = NetworkLoop(), queue.SimpleQueue()
+
+    async def job():
+        child = await Child.start([sys.executable, "-c", "import time; time.sleep(60)"])
+        children.put(child)
+        await child.stop()
+
+    loop.submit(job())
+    child = children.get(timeout=30)
+    loop.close()
+    assert not child.running
