@@ -6,7 +6,7 @@ import pytest
 from chatdesk.session.card import glance_of
 from chatdesk.session.events import Summary
 from chatdesk.vault.index.indexer import Freshness
-from chatdesk.vault.notices import SessionsChanged
+from chatdesk.vault.notices import PresenceChanged, SessionsChanged
 from tests.support.vaults import add_turns, load, open_test_vault
 
 
@@ -75,3 +75,11 @@ def test_a_watching_service_hears_of_another_process_s_writes(service, vault_hom
     while not (notice := notices.get(timeout=30)).gone:
         pass
     assert (notice.gone, notice.external) == (("a",), True)
+
+
+def test_a_vault_that_went_before_the_watch_began_is_reported(service, tmp_path):
+    notices = queue.SimpleQueue()
+    service.subscribe(lambda notice: isinstance(notice, PresenceChanged) and notices.put(notice))
+    service.folders.vault.rename(tmp_path / "unplugged")
+    service.watch()
+    assert notices.get(timeout=30) == PresenceChanged(False)

@@ -54,6 +54,8 @@ class Watcher:
 
     def _run(self) -> None:
         identity, waited = self._identity(), 0.0
+        if identity is None:
+            self._presence(False)
         self._observe()
         self._changed(None)
         while not self._stopped.is_set():
