@@ -16,7 +16,7 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QLineEdit
 
 from chatdesk.ui.kit.theme import Theme
 from chatdesk.ui.settings import THEME, ZOOM, WindowSettings
@@ -24,6 +24,12 @@ from chatdesk.vault.folders import Folders
 from tests.support import vaults
 
 PATIENCE_MS = 30_000
+
+
+def pick_in(chooser, path):
+    """Types the path and accepts. `selectFile` does nothing once the dialog has become active."""
+    chooser.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    chooser.accept()
 
 
 class DeskDriver:

@@ -16,6 +16,7 @@ from chatdesk.vault.opening import open_vault
 from chatdesk.vault.passphrases import new_recovery_code
 from tests.support.damage import back_up, snapshot
 from tests.support.vaults import CHEAP, PASSPHRASE, MemoryKeychain, add_turns, open_test_vault, texts
+from tests.support.window import pick_in
 
 CODE = new_recovery_code()
 
@@ -214,8 +215,7 @@ def test_a_synced_folder_can_be_chosen_at_the_gate(door, tmp_path, title, link):
     door.keychain.failure = errors.KeyringUnavailableError("No keyring.")
     door.knock()
     door.page(title).buttons[link].click()
-    door.dialog("Choose the folder").selectFile(str(tmp_path / "Sync"))
-    door.dialog("Choose the folder").accept()
+    pick_in(door.dialog("Choose the folder"), tmp_path / "Sync")
     door.type(door.page("isn't available").field, PASSPHRASE)
     door.wait(lambda: door.vaults)
     assert texts(door.vaults[0], "trip") == ["Which tram?"]

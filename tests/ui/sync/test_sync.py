@@ -9,6 +9,7 @@ from chatdesk.vault.passphrases import new_recovery_code
 from chatdesk.vault.sync import moves
 from chatdesk.vault.sync.places import vault_in
 from tests.support.vaults import add_turns, load, open_test_vault
+from tests.support.window import pick_in
 
 CODE = new_recovery_code()
 
@@ -29,8 +30,7 @@ def share(home, shared, *turns):
 def choose(desk, button, folder):
     desk.click(button)
     desk.wait(lambda: isinstance(desk.dialog(), QFileDialog))
-    desk.dialog().selectFile(str(folder))
-    desk.dialog().accept()
+    pick_in(desk.dialog(), folder)
 
 
 def press(desk, button):

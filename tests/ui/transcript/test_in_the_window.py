@@ -16,6 +16,7 @@ from chatdesk.ui.registries import MessageAction
 from chatdesk.ui.transcript.prompt_editor import PromptEditor
 from tests.support.transcripts import Reader
 from tests.support.vaults import add_turns, load, message
+from tests.support.window import pick_in
 
 
 @pytest.fixture
@@ -203,10 +204,8 @@ def test_code_is_saved_under_its_language_s_extension(desk, reader, tmp_path):
     reader.press(ids(desk)[1], "Save code as a file")
     dialog = desk.dialog()
     assert isinstance(dialog, QFileDialog)
-    dialog.setDirectory(str(tmp_path))
-    dialog.selectFile("code.py")
     assert dialog.defaultSuffix() == "py"
-    dialog.accept()
+    pick_in(dialog, tmp_path / "code.py")
     desk.wait(
         lambda: (tmp_path / "code.py").exists() and (tmp_path / "code.py").read_bytes() == "print('é')\n".encode()
     )
