@@ -20,7 +20,7 @@ _WESTERN = "àâäáãåæçéèêëíîïìñóôöõøòœúùûüß¿¡«»�
 _ICELANDIC = "ðþý"  # Turkish letters have the same bytes, but Turkish has no acute accents.
 _LONE_SIGN = re.compile("(?<![^\0-\x7f])[™±×÷¼½¾²³ºªµ¢¥](?![^\0-@])")  # Within a word, it is another page's letter.
 _FOREIGN_WORD = re.compile(rb"[\x80-\xff]{4}")
-_PHRASE = re.compile(rb'[\x80-\xff][^"\r\n]{0,200}')
+_PHRASE = re.compile(rb'[\x80-\xff][^"\r\n]{0,200}[0-\xff]*')  # No byte below "0" is part of a wider character.
 _SAMPLE = 65_536
 _MOST_PHRASES = 500
 
@@ -38,8 +38,12 @@ def encoding_of(content: bytes, *, is_whole: bool = True) -> str | None:
     if _is_utf8(content, is_whole):
         return "utf-8"
     # Only the phrases that tell: a file's markup, code or English would drown them.
-    phrases = b"\n".join(found[0] for found in islice(_PHRASE.finditer(content), _MOST_PHRASES))
-    return "cp1252" if _is_western(phrases) else _likeliest(phrases, _CODE_PAGES)
+    found = list(islice(_PHRASE.finditer(content), _MOST_PHRASES))
+    phrases = b"\n".join(phrase[0] for phrase in found)
+    if _is_western(phrases):
+        return "cp1252"
+    may_end_in_half_a_character = not is_whole and found[-1].end() == len(content)
+    return _likeliest([phrases, phrases[:-1]] if may_end_in_half_a_character else [phrases], _CODE_PAGES)
 
 
 def _with_zeros(sample: bytes) -> str | None:
@@ -49,7 +53,7 @@ def _with_zeros(sample: bytes) -> str | None:
     ):
         if high_bytes.count(0) * 2 > len(high_bytes) and low_bytes.count(0) * 50 <= len(low_bytes):
             return encoding
-    return _likeliest(sample, ("utf_16_le", "utf_16_be", *_CODE_PAGES))
+    return _likeliest([sample], ("utf_16_le", "utf_16_be", *_CODE_PAGES))
 
 
 def _is_utf8(content: bytes, is_whole: bool) -> bool:
@@ -67,8 +71,8 @@ def _is_western(phrases: bytes) -> bool:
     return not _FOREIGN_WORD.search(phrases) and accents.issubset(_WESTERN + _ICELANDIC * is_icelandic)
 
 
-def _likeliest(sample: bytes, encodings: tuple[str, ...]) -> str | None:
+def _likeliest(samples: list[bytes], encodings: tuple[str, ...]) -> str | None:
     from charset_normalizer import from_bytes
 
-    guess = from_bytes(sample, cp_isolation=list(encodings)).best()
-    return guess.encoding if guess else None
+    guesses = [guess for sample in samples if (guess := from_bytes(sample, cp_isolation=list(encodings)).best())]
+    return min(guesses).encoding if guesses else None
