@@ -1,7 +1,5 @@
 """Giving back a piped prompt that never reached the vault. It may exist nowhere else."""
 
-import os
-import stat
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -26,11 +24,8 @@ def handed_back_unless_saved(prompt: str) -> Iterator[Callable[[], None]]:
 
 
 def _hand_back(prompt: str) -> None:
-    if not _is_logged():
+    """Only on a terminal: a file, a pipe or a socket may each end in a log."""
+    if sys.stderr.isatty():
         print_text(f"{_HEADING}\n{prompt}", file=sys.stderr)
     elif not terminal.show(f"{_HEADING}\n{prompt}"):
-        note("chatdesk: Your prompt was not saved. It is left out of this file, which is not encrypted.")
-
-
-def _is_logged() -> bool:
-    return stat.S_ISREG(os.fstat(sys.stderr.fileno()).st_mode)
+        note("chatdesk: Your prompt was not saved. It is left out here, since a log would not be encrypted.")

@@ -1,8 +1,11 @@
+import contextlib
 import json
+import os
 import random
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -60,28 +63,41 @@ def test_a_full_disk_hands_a_piped_prompt_back(chatdesk, scripted_server, home):
     import resource
 
     prompt = f"Precious 文字 \x1b\n{random.Random(0).randbytes(1 << 20).hex()}"
-    process = chatdesk.start(
-        *("ask", "--base-url", scripted_server.url),
-        **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 19, 1 << 19)),
-    )
-    out, error = process.communicate(prompt.encode(), PATIENCE)
-    assert (process.returncode, out, scripted_server.chats) == (1, b"", [])
-    assert f"here it is:\n{prompt}\nchatdesk: Couldn't save: the disk is full".encode() in error
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (1 << 19, 1 << 19))
+    shown = shown_on_a_terminal(chatdesk, prompt, "--base-url", scripted_server.url, preexec_fn=limit)
+    assert "here it is:\nPrecious 文字 " in shown and "\x1b" not in shown
+    assert f"{prompt.splitlines()[1]}\nchatdesk: Couldn't save: the disk is full" in shown
+    assert scripted_server.chats == []
     assert not any(b"Precious" in path.read_bytes() for path in home.rglob("*") if path.is_file())
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a pseudo-terminal.")
 def test_a_vault_that_stays_shut_hands_a_piped_prompt_back(chatdesk, home):
-    failed = chatdesk("ask", "Explain", input="Precious", env={"CHATDESK_PASSPHRASE": "wrong"}, check=False)
-    assert "here it is:\nExplain\n\nPrecious\n" in failed.stderr
+    shown = shown_on_a_terminal(chatdesk, "Precious", "Explain", env={"CHATDESK_PASSPHRASE": "wrong"})
+    assert "here it is:\nExplain\n\nPrecious\n" in shown
 
 
-def test_a_prompt_is_not_handed_back_into_a_log_file(chatdesk, home, tmp_path):
+def shown_on_a_terminal(chatdesk, piped, *arguments, **options):
+    ours, theirs = os.openpty()
+    process = chatdesk.start("ask", *arguments, stdin=subprocess.PIPE, stderr=theirs, **options)
+    os.close(theirs)
+    with process.stdin:
+        process.stdin.write(piped.encode())
+    shown = bytearray()
+    with os.fdopen(ours, "rb", 0) as screen, contextlib.suppress(OSError):  # Linux ends a terminal with an error.
+        while more := screen.read(1 << 16):
+            shown += more
+    assert process.wait(PATIENCE) == 1
+    return shown.decode().replace("\r\n", "\n")
+
+
+@pytest.mark.parametrize("into_a_pipe", [False, True])
+def test_a_prompt_is_not_handed_back_into_a_log(chatdesk, home, tmp_path, into_a_pipe):
     with (tmp_path / "log").open("wb") as log:
-        process = chatdesk.start("ask", env={"CHATDESK_PASSPHRASE": "wrong"}, stdin=subprocess.PIPE, stderr=log)
-        process.communicate(b"Precious", PATIENCE)
-    logged = (tmp_path / "log").read_text()
-    assert "was not saved" in logged and "Precious" not in logged
+        streams = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE if into_a_pipe else log}
+        process = chatdesk.start("ask", env={"CHATDESK_PASSPHRASE": "wrong"}, **streams)
+        logged = process.communicate(b"Precious", PATIENCE)[1] or (tmp_path / "log").read_bytes()
+    assert b"was not saved" in logged and b"Precious" not in logged
 
 
 def test_a_piped_prompt_is_saved_when_a_question_goes_unanswered(chatdesk, home):
