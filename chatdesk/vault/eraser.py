@@ -82,9 +82,9 @@ class Eraser:
         library, erasures = self._library.snapshot, self._tombstones.erasures
         if not erasures or self._swept == (library, erasures):
             return
-        self._swept = (library, erasures)
         if doomed := [memory.id for memory in library.items(Memory) if self._is_from_erased(memory)]:
             self._library.remove(Memory, *doomed)
+        self._swept = (library, erasures)
 
     def carry_out(self, session_id: str, *, decided_here: bool = False) -> None:
         """Remove whatever a session's tombstones name. Harmless to repeat, as after a crash or a late arrival.

@@ -25,6 +25,7 @@ class LibraryStore:
         self.stream = Stream(medium, LIBRARY_STREAM, place, _without_superseded)
         self.snapshot = Library()  # As last read or written. For any thread.
         self._entries: Entries = {}
+        self._owes_scrub = False
 
     @property
     def current(self) -> Library:
@@ -41,13 +42,20 @@ class LibraryStore:
     def remove(self, kind: type[Item], *item_ids: str) -> None:
         """Their words, or a connection's key, leave the disk at once."""
         with self._lock.held():
-            library = self.current
+            library, self._owes_scrub = self.current, True
             self.set(*(edit for item_id in item_ids for edit in library.edits_to_remove(kind, item_id)))
             try:
-                self.stream.scrub()
-                self._take(self.stream.read()[1])
+                self.finish_removals()
             except OSError as error:
                 raise SaveError(error) from error
+
+    def finish_removals(self) -> None:
+        """For one that a full disk held up. Does nothing while the removal itself is still unsaved."""
+        if self._owes_scrub and not self.stream.unsaved:
+            with self._lock.held():
+                self.stream.scrub()
+                self._take(self.stream.read()[1])
+            self._owes_scrub = False
 
     def set(self, *edits: Edit) -> None:
         with self._lock.held():

@@ -130,6 +130,7 @@ class Store:
         """Call after each piece of work. Returns what it changed."""
         with _postponed_on_fault():
             self._eraser.sweep_memories()  # Here, since sync, a restore and an import can each bring one.
+            self.library.finish_removals()
         if self.outbox.error or self.has_unsaved:
             self.outbox.mirror(self._streams())
         changes, self._journals.changes = self._journals.changes, []

@@ -1,5 +1,6 @@
 import gc
 import shutil
+from unittest import mock
 
 import pytest
 
@@ -136,6 +137,26 @@ def test_erasing_takes_every_wording_of_the_notes_that_were_saved_from_the_messa
     assert service.library.items(Memory) == kept
     stored = stored_json(service, service.folders.sessions, service.folders.library)
     assert "Kept" in stored and "hunter2" not in stored
+
+
+@pytest.mark.parametrize("holding", [True, False])
+def test_a_memory_whose_erasure_meets_a_full_disk_goes_once_there_is_room(vault_home, holding):
+    disk = FailingDisk()
+
+    def erase(store):
+        remove = store.library.remove
+        with mock.patch.object(store.library, "remove", lambda *which: (disk.fill(), remove(*which))):
+            store.sessions.erase("a", [secret.id])
+
+    with open_test_vault(vault_home, disk=disk, hold_failed_writes=holding) as service:
+        (secret,) = add_turns(service, "a", "hunter2")
+        memory = Memory("m", "hunter2", source_session="a", source_message=secret.id)
+        service.call(lambda store: store.library.put(memory))
+        with pytest.raises(SaveError):
+            service.call(erase)
+        disk.fault = None
+        assert service.drain().result() is None
+        assert "hunter2" not in stored_json(service, service.folders.library)
 
 
 def test_a_memory_that_arrives_after_its_source_was_erased_goes_too(service):
