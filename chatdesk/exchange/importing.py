@@ -145,7 +145,7 @@ class Importer:
 
     def _write(self, placement: Placement, store: Store) -> None:
         session_id = placement.session_id
-        with self._service.right_of_way.giving_way():
+        with self._service.right_of_way.giving_way(unless=self._service.has_work_waiting):
             store.sessions.absorb(session_id, placement.new)
         clock = max((entry.event.clock for entry in placement.new), default=0)
         if placement.outcome is Outcome.ADDED and placement.in_trash:

@@ -79,6 +79,9 @@ class VaultService:
         """Why something is being held unsaved, if it is."""
         return self._announced_error
 
+    def has_work_waiting(self) -> bool:
+        return self._persistence.is_awaited
+
     def submit(self, work: Callable[[Store], T]) -> Future[T]:
         return self._persistence.submit(lambda: work(self._store))
 

@@ -77,6 +77,10 @@ class Worker:
     def is_current(self) -> bool:
         return threading.current_thread() is self._thread
 
+    @property
+    def is_awaited(self) -> bool:
+        return not self._queue.empty()
+
     def submit(self, work: Callable[[], T]) -> Future[T]:
         future: Future[T] = Future()
         self._admit((work, future), future)

@@ -14,6 +14,7 @@ def lasting(monkeypatch):
     return RightOfWay()
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="There a step gives way only as it begins.")
 def test_a_long_step_waits_at_its_next_call_until_the_frame_is_drawn(lasting):
     order, began, claimed = [], threading.Event(), threading.Lock()
 
@@ -34,6 +35,14 @@ def test_a_long_step_waits_at_its_next_call_until_the_frame_is_drawn(lasting):
     lasting.release()
     worker.join()
     assert order == ["frame", "work", None]
+
+
+def test_a_step_that_others_wait_for_does_not_give_way(lasting):
+    lasting.release()
+    lasting.claim()
+    (worker := threading.Thread(target=lasting.giving_way(unless=lambda: True)(lambda: None), daemon=True)).start()
+    worker.join(30)
+    assert not worker.is_alive()
 
 
 def test_a_claim_that_is_never_released_lapses():
