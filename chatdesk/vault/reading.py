@@ -34,6 +34,10 @@ class Place(Struct, frozen=True):
         return list_logs(self.live) | list_logs(self.archive) if self.archive else list_logs(self.live)
 
 
+def is_session_folder_name(name: str) -> bool:
+    return len(name) == _NAME_LENGTH and name.isascii()
+
+
 def session_folder_names(folders: Folders) -> set[str]:
     return set(each_session_folder_name(folders))
 
@@ -42,7 +46,7 @@ def each_session_folder_name(folders: Folders) -> Iterator[str]:
     """One that has an archive comes twice."""
     for folder in (folders.sessions, folders.archive):
         with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as found:
-            yield from (entry.name for entry in found if len(entry.name) == _NAME_LENGTH and entry.name.isascii())
+            yield from (entry.name for entry in found if is_session_folder_name(entry.name))
 
 
 def list_logs(folder: str | Path) -> Listing:

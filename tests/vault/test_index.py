@@ -1,5 +1,7 @@
+import os
 import queue
 import shutil
+import sys
 
 import pytest
 
@@ -83,3 +85,33 @@ def test_a_vault_that_went_before_the_watch_began_is_reported(service, tmp_path)
     service.folders.vault.rename(tmp_path / "unplugged")
     service.watch()
     assert notices.get(timeout=30) == PresenceChanged(False)
+
+
+def test_chats_that_a_script_indexes_first_are_announced(vault_home):
+    with open_test_vault(vault_home) as service:
+        add_turns(service, "a", "words")
+    shutil.rmtree(service.folders.cache)
+    for path in service.folders.vault.rglob("*"):
+        os.utime(path, (1e9, 1e9))
+    heard = []
+    with open_test_vault(vault_home) as window:
+        window.subscribe(lambda notice: isinstance(notice, SessionsChanged) and heard.extend(notice.cards))
+        assert window.query(lambda index: index.cards()).result() == []
+        with open_test_vault(vault_home) as script:
+            script.query(lambda _: None, Freshness.TEXT).result()
+        window.query(lambda _: None, Freshness.TEXT).result()
+    assert [card.id for card in heard] == ["a"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux allows such a name.")
+def test_a_file_name_that_is_not_text_does_not_stop_the_index(service, vault_home):
+    notices = queue.SimpleQueue()
+    service.subscribe(lambda notice: isinstance(notice, SessionsChanged) and notices.put(notice))
+    service.watch()
+    with open_test_vault(vault_home) as script:
+        for name in ("a", "b"):
+            add_turns(script, name, "words")
+            while name not in [card.id for card in notices.get(timeout=30).cards]:
+                pass
+            (service.folders.sessions / os.fsdecode(b"caf\xe9")).touch()
+    assert len(service.query(lambda index: index.cards(), Freshness.TEXT).result()) == 2

@@ -72,3 +72,15 @@ def test_running_out_of_watches_is_admitted(watch, tmp_path, monkeypatch):
     (tmp_path / "new").mkdir()
     hear(heard, None)
     assert not notifications.is_whole
+
+
+@linux_only
+def test_a_root_that_is_deleted_is_watched_again_or_given_up(watch, tmp_path):
+    heard = queue.SimpleQueue()
+    notifications = watch("inotify", heard.put)
+    tmp_path.rmdir()
+    tmp_path.mkdir()
+    hear(heard, None)
+    if notifications.is_whole:
+        (tmp_path / "new").touch()
+        hear(heard, "new")

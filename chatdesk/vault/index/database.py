@@ -20,12 +20,13 @@ _log = logging.getLogger(__name__)
 
 # `listed` and `indexed` are the signatures of the files that the card and the entries were made from.
 # `active` is the time of the last activity, and null in the trash. `filing` is a `Filing`, and null for most chats.
+# `written` is when the card was, in nanoseconds.
 # An entry's kind is message, erased, summary or title, and its body the event's JSON or the title's UTF-8.
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS sessions (
     number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, id TEXT NOT NULL UNIQUE,
     listed TEXT NOT NULL, indexed TEXT NOT NULL DEFAULT '', missing INTEGER NOT NULL DEFAULT 0,
-    active REAL, filing TEXT, card BLOB NOT NULL
+    active REAL, filing TEXT, written INTEGER NOT NULL, card BLOB NOT NULL
 );
 CREATE INDEX IF NOT EXISTS sessions_by_activity ON sessions (active);
 CREATE INDEX IF NOT EXISTS sessions_by_filing ON sessions (filing, active) WHERE filing NOTNULL;

@@ -96,6 +96,7 @@ class Indexer:
             while self._take_turn():
                 pass
         finally:
+            self._work.drop_sweep()
             self._link.close()
             with self._condition:
                 self._ended = True

@@ -1,5 +1,6 @@
 """Changing the index's rows. The caller opens the transactions."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -25,6 +26,15 @@ class Row(NamedTuple):
     indexed: str
     missing: int
     card: Card
+
+
+class State(msgspec.Struct, array_like=True, gc=False):
+    """How far the index has come with a session's folder."""
+
+    name: str
+    listed: str = ""
+    has_text: bool = False
+    written_ns: int = 0
 
 
 def kind_of(entry: Entry) -> str | None:
@@ -58,12 +68,11 @@ class Rows:
         row = self.db.execute("SELECT number, listed, indexed, missing, card FROM sessions WHERE name = ?", (name,)).get
         return Row(row[0], row[1], row[2], row[3], decode_card(row[4])) if row else None
 
-    def signatures(self, after: str, count: int) -> list[tuple[str, str, bool]]:
-        """In the order of their folders' names: the name, the card's signature, and whether the text is indexed too."""
-        query = """SELECT json_group_array(json_array(name, listed, listed = indexed)) FROM (
-                       SELECT name, listed, indexed FROM sessions WHERE name > ? ORDER BY name LIMIT ?)"""
-        rows = msgspec.json.decode(self.db.execute(query, (after, count)).get, type=list[tuple[str, str, int]])
-        return sorted((name, listed, bool(whole)) for name, listed, whole in rows)
+    def states(self, after: str, count: int) -> list[State]:
+        """In the order of their folders' names."""
+        query = """SELECT json_group_array(json_array(name, listed, listed = indexed, written) ORDER BY name)
+                   FROM (SELECT * FROM sessions WHERE name > ? ORDER BY name LIMIT ?)"""
+        return msgspec.json.decode(self.db.execute(query, (after, count)).get, type=list[State], strict=False)
 
     def unknown(self, names: list[str]) -> list[str]:
         """Those of the folder names that have no row."""
@@ -74,10 +83,10 @@ class Rows:
         card = msgspec.structs.replace(card, incomplete=True) if missing else card
         active, filing = None if card.trashed_at else card.updated_at, Filing.of(card).stored()
         number: int = self.db.execute(
-            """INSERT INTO sessions (name, id, listed, missing, card, active, filing)
-               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (name)
-               DO UPDATE SET listed = ?3, missing = ?4, card = ?5, active = ?6, filing = ?7 RETURNING number""",
-            (name, card.id, signature, missing, msgspec.json.encode(card), active, filing),
+            """INSERT INTO sessions (name, id, listed, missing, card, active, filing, written)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (name) DO UPDATE
+               SET listed = ?3, missing = ?4, card = ?5, active = ?6, filing = ?7, written = ?8 RETURNING number""",
+            (name, card.id, signature, missing, msgspec.json.encode(card), active, filing, time.time_ns()),
         ).get
         self._put_title(number, card)
         return number, card

@@ -8,10 +8,9 @@ from itertools import islice
 from chatdesk.vault.changes import Change
 from chatdesk.vault.index.announced import Announced, mark_of
 from chatdesk.vault.index.reconciler import Finding, Reconciler
-from chatdesk.vault.index.rows import Rows
+from chatdesk.vault.index.rows import Rows, State
 
 _SLICE_SECONDS = 0.03  # One transaction. A search, or another process that wants to write, waits at most about this.
-_MTIME_STEP_NS = 2 * 10**9  # The coarsest file times, which are FAT's.
 _NAMES_AT_ONCE = 200
 
 _Steps = Generator[Finding | None, None, None]
@@ -26,7 +25,7 @@ class Work:
         self._sweep: _Steps | None = None
         self._backlog: dict[str, _Steps | None] = {}
         self._backlog_done = 0
-        self._begun_ns = time.time_ns() - _MTIME_STEP_NS
+        self._begun_ns = time.time_ns()
         self._forgetting: bool | None = None  # None when there are no words to forget, else whether it has begun.
         self.announced = Announced()
 
@@ -69,6 +68,10 @@ class Work:
 
     def start_sweep(self) -> None:
         self._sweep = self._sweep_steps()
+
+    def drop_sweep(self) -> None:
+        """It holds a folder open."""
+        self._sweep = None
 
     def start_over(self) -> None:
         self._urgent, self._backlog, self._backlog_done, self._forgetting = {}, {}, 0, None
@@ -121,13 +124,15 @@ class Work:
         stale: list[tuple[int, str]] = []
         archived, is_first = reconciler.archived_names(), not self.announced.has_start
         at_start = array("q")
-        for name, listed, whole in self._known_and_new():
+        for state in self._known_and_new():
+            name = state.name
             signature, changed = reconciler.look(name, may_have_archive=name in archived)
-            # A script may have written and indexed it after the window listed its chats, and before the watch began.
-            was_listed = is_first and changed < self._begun_ns and not self.announced.was_noted(name)
+            # Another process may have written the row after the window listed its chats.
+            was_listed = is_first and state.written_ns < self._begun_ns and not self.announced.was_noted(name)
             if was_listed:
-                at_start.append(mark_of(name, listed))
-            if not (was_listed or self.announced.has(name, signature)) or signature != listed or not whole:
+                at_start.append(mark_of(name, state.listed))
+            is_indexed = signature == state.listed and state.has_text
+            if not is_indexed or not (was_listed or self.announced.has(name, signature)):
                 stale.append((changed, name))
             yield None
         if is_first:
@@ -138,12 +143,12 @@ class Work:
         for _, name in reversed(stale):
             yield from reconciler.refresh(name, with_text=False)
 
-    def _known_and_new(self) -> Iterator[tuple[str, str, bool]]:
-        """Each session's name, its card's signature and whether its text is indexed. Few are in memory at a time."""
+    def _known_and_new(self) -> Iterator[State]:
+        """Few are in memory at a time."""
         names = self._reconciler.names_on_disk()
         while some := list(islice(names, _NAMES_AT_ONCE)):
-            yield from ((name, "", False) for name in self._rows.unknown(some))
+            yield from map(State, self._rows.unknown(some))
         after = ""
-        while rows := self._rows.signatures(after, _NAMES_AT_ONCE):
-            yield from rows
-            after = rows[-1][0]
+        while states := self._rows.states(after, _NAMES_AT_ONCE):
+            yield from states
+            after = states[-1].name

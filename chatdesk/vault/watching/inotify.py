@@ -16,7 +16,7 @@ from pathlib import Path
 assert sys.platform == "linux"
 
 _MODIFY, _MOVED_FROM, _MOVED_TO, _CREATE, _DELETE = 0x2, 0x40, 0x80, 0x100, 0x200
-_OVERFLOW, _ONLY_FOLDERS, _IS_FOLDER = 0x4000, 0x1000000, 0x40000000
+_OVERFLOW, _WATCH_ENDED, _ONLY_FOLDERS, _IS_FOLDER = 0x4000, 0x8000, 0x1000000, 0x40000000
 _WANTED = _MODIFY | _MOVED_FROM | _MOVED_TO | _CREATE | _DELETE | _ONLY_FOLDERS
 _HEADER = struct.Struct("iIII")  # The watch, what happened, a move's cookie and the length of the name.
 _DEEPEST = 2  # As in sessions/NAME.
@@ -64,7 +64,7 @@ class Notifications:
         """A new folder is watched before it is reported, so whatever comes between the two is found too."""
         paths = set()
         for watch, kind, name in _events(os.read(self._queue, _READ_BYTES)):
-            if kind & _OVERFLOW:
+            if kind & _OVERFLOW or (kind & _WATCH_ENDED and not self._folders[watch]):
                 self._watch(b"")
                 return None
             if name:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from chatdesk.vault.disk import names_in
 from chatdesk.vault.folders import Folders
+from chatdesk.vault.reading import is_session_folder_name
 
 if sys.platform == "linux":
     from chatdesk.vault.watching.inotify import Notifications
@@ -49,7 +50,7 @@ class Watcher:
             if paths is None or not all(chats):
                 self._names = None
             elif self._names is not None:
-                self._names.update(name for (name,) in chats)
+                self._names.update(name for (name,) in chats if is_session_folder_name(name))
         self._stirred.set()
 
     def _run(self) -> None:
