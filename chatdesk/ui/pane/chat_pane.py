@@ -25,6 +25,7 @@ from chatdesk.ui.workspace import Workspace
 
 WELCOMED = Setting("welcome/finished", False)
 _PATIENCE_MS = 200  # How long the last chat may stay on screen while the next is read.
+_LONGEST_BLANK_MS = 1500  # For a launch that has to wait, as for another process.
 
 
 class ChatPane(Surface):
@@ -64,6 +65,7 @@ class ChatPane(Surface):
         self._connect()
         # Until `_refresh` knows what to show: a guess would flash, and each paint on the way delays the launch.
         workspace.window.setUpdatesEnabled(False)
+        QTimer.singleShot(_LONGEST_BLANK_MS, self, lambda: workspace.window.setUpdatesEnabled(True))
 
     def take_focus(self, text: str = "") -> None:
         if self._writing.isVisibleTo(self):

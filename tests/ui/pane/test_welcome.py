@@ -28,7 +28,8 @@ def test_scrolling_over_the_choice_of_model_leaves_it_alone(launch):
     assert box.currentIndex() == 0
 
 
-def test_the_welcome_is_the_first_thing_that_the_pane_paints(launch, qapp):
+def test_the_welcome_is_the_first_thing_that_the_pane_paints(launch, qapp, monkeypatch):
+    monkeypatch.setattr("chatdesk.ui.pane.chat_pane._LONGEST_BLANK_MS", 60_000)
     painted = set()
 
     class Watcher(QObject):
@@ -53,3 +54,20 @@ def test_the_welcome_is_the_first_thing_that_the_pane_paints(launch, qapp):
     finally:
         qapp.removeEventFilter(watcher)
     assert painted.isdisjoint({"Canvas", "Composer", "EmptyState"})
+
+
+def test_a_launch_that_has_to_wait_does_not_stay_blank(launch, qapp):
+    def hold_the_vault(vault):
+        timer.start()
+        return vault.submit(lambda _: is_painting.wait(20))
+
+    def look():
+        desks = [window.desk for window in qapp.topLevelWidgets() if getattr(window, "desk", None)]
+        if desks and all(desk.updatesEnabled() for desk in desks):
+            is_painting.set()
+
+    timer, is_painting = QTimer(interval=50, timeout=look), threading.Event()
+    try:
+        assert launch(hold_the_vault).prepared.result()
+    finally:
+        timer.stop()
