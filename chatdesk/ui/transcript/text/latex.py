@@ -6,7 +6,9 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from inspect import CO_GENERATOR
 from itertools import count
+from types import FrameType
 from typing import NamedTuple
 
 from chatdesk.ui.transcript.text.formulas import is_display, latex_of
@@ -35,18 +37,27 @@ class _OutOfTime(BaseException):
 def _time_limit(give_way: Callable[[], None]) -> Iterator[None]:
     """The library's work doubles with each level of nesting. Tracing is the only way to stop a thread in its tracks."""
     deadline, calls, earlier = time.thread_time() + _MOST_SECONDS, count(), sys.gettrace()
+    is_late = False
 
-    def check(*_: object) -> None:
+    def check(frame: FrameType, *_: object) -> None:
+        nonlocal is_late
         if not next(calls) % 256:
             give_way()
-            if time.thread_time() > deadline:
-                raise _OutOfTime
+            is_late = time.thread_time() > deadline
+        # Raised in a generator that is closing, or in a finaliser, it would be swallowed and the tracing ended.
+        if is_late and _is_ordinary_library_code(frame):
+            raise _OutOfTime
 
     sys.settrace(check)
     try:
         yield
     finally:
         sys.settrace(earlier)
+
+
+def _is_ordinary_library_code(frame: FrameType) -> bool:
+    is_generator = frame.f_code.co_flags & CO_GENERATOR
+    return not is_generator and str(frame.f_globals.get("__name__")).startswith(("ziamath", "ziafont"))
 
 
 def typeset(formula: str, give_way: Callable[[], None] = lambda: None) -> Drawing | None:

@@ -1,5 +1,8 @@
+import itertools
+
 import pytest
 
+from chatdesk.ui.transcript.text import latex
 from chatdesk.ui.transcript.text.colouring import Colouring, extension_for, find_lexer
 from chatdesk.ui.transcript.text.latex import typeset
 from chatdesk.ui.transcript.text.matching import folded, occurrences
@@ -54,3 +57,11 @@ def test_matching_ignores_case_and_accents_and_keeps_offsets():
 def test_a_formula_that_would_take_hours_is_given_up():
     assert typeset("$$" + r"\frac{1}{1+" * 25 + "x" + "}" * 25 + "$$") is None
     assert typeset("$x$") is not None
+
+
+def test_running_out_of_time_at_any_call_ends_the_work(monkeypatch):
+    typeset("$x$")
+    monkeypatch.setattr(latex, "_MOST_SECONDS", -1)
+    for first_look in range(1500):
+        monkeypatch.setattr(latex, "count", lambda first=first_look: itertools.chain([1] * first, itertools.repeat(0)))
+        assert typeset(r"$\frac{1}{1+\frac{1}{1+\frac{1}{x}}}$") is None
