@@ -8,6 +8,7 @@ def test_something(x_server, gnome_keyring, chatdesk):
 
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -34,6 +35,8 @@ def pytest_configure(config):
     """For the whole run, since fixtures of wider scope and the QApplication are made before any test's own."""
     folder = Path(tempfile.mkdtemp(prefix="chatdesk-tests-"))
     patch = pytest.MonkeyPatch()
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:  # As in a background job. Children would inherit it.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
     config.add_cleanup(patch.undo)
     for name in list(os.environ):
