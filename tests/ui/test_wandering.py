@@ -16,8 +16,9 @@ def test_no_word_is_lost_or_lands_in_another_chat(desk, scripted_server):
 
     def write(step):
         if desk.composer.isVisible():
-            desk.navigator.compose(f" <{step}> ")
-            typed_in[f"<{step}>"] = desk.navigator.chat_id
+            word = chr(0x4E00 + step)  # One character, since the cursor may be anywhere when the next is typed.
+            desk.navigator.compose(f" {word} ")
+            typed_in[word] = desk.navigator.chat_id
             if chance.random() < 0.7:
                 desk.press("Return")
 
