@@ -169,6 +169,13 @@ class _ModelBox(QComboBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # Scrolling the page must not change which model is downloaded.
 
+    def showPopup(self) -> None:
+        """Qt would make the list no wider than the box, and cut out the middle of a line, where the size is."""
+        view = self.view()
+        view.ensurePolished()
+        view.setMinimumWidth(view.sizeHintForColumn(0) + 2 * view.frameWidth())
+        super().showPopup()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         """Qt would cut a long name off in the middle of a letter."""
         option, control = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox

@@ -44,6 +44,14 @@ def test_a_download_shows_progress_and_can_be_cancelled_and_resumed(launch, hub)
     assert desk.workspace.models.default().name == SMALL.name and "range" in hub.seen[-1].headers
 
 
+def test_the_list_of_models_is_wide_enough_for_its_longest_line(launch):
+    offers = download_card(launch(), SMALL).offers
+    offers.setItemText(0, "A model with a long name  ·  14.4 GB  ·  needs 30 GB of memory, or more")
+    offers.showPopup()
+    assert offers.view().viewport().width() >= offers.view().sizeHintForColumn(0) > offers.width()
+    offers.hidePopup()
+
+
 def test_a_refused_download_falls_back_to_the_tiny_model_and_says_so(launch, hub, tmp_path):
     desk = launch()
     card = download_card(desk, SMALL)
