@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QAbstractButton, QPushButton, QToolButton, QWidget
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QAbstractButton, QApplication, QPushButton, QToolButton, QWidget
 
 from chatdesk.ui.kit.labels import plain_tooltip
 from chatdesk.ui.kit.theme import Theme
@@ -66,6 +67,13 @@ class IconButton(QToolButton):
     def set_icon(self, icon: str, colour: str = "muted") -> None:
         self._icon, self._colour = icon, colour
         self._redraw()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if QApplication.activePopupWidget():
+            # If its menu leads on to a dialog, Qt never says that the pointer has left, and the button stays lit.
+            self.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
+            self.update()
 
     def _redraw(self) -> None:
         self.setIcon(self._theme.icon(self._icon, self._colour, self._size))

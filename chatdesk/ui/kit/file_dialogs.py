@@ -5,7 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QDir, QSettings, QSize, QStandardPaths, Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QHeaderView, QTreeView, QWidget
+
+_TYPE_COLUMN = 2  # It repeats the name's ending, at a length that would crowd the name out.
 
 
 def choose_files(
@@ -49,5 +51,17 @@ def _file_dialog(
         dialog.setDirectory(documents if documents.exists() else QDir.home())
     dialog.setFileMode(mode)
     dialog.resize(QSize(820, 540).boundedTo(dialog.screen().availableSize() * 0.9))
+    _fit_columns(dialog)
     dialog.accepted.connect(lambda: on_chosen([Path(name) for name in dialog.selectedFiles()]))
     return dialog
+
+
+def _fit_columns(dialog: QFileDialog) -> None:
+    """Qt's own chooser allows nothing for our padding, and would show a size as "37 …tes"."""
+    if files := dialog.findChild(QTreeView):  # The desktop's chooser has none.
+        header = files.header()
+        header.setStretchLastSection(False)
+        header.setResizeContentsPrecision(0)  # Only the rows in view are measured, however large the folder.
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        header.hideSection(_TYPE_COLUMN)

@@ -6,12 +6,13 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, QSettings, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QImage, QTextDocument
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QMenu, QPlainTextEdit, QTreeView, QWidget
 
 from chatdesk.errors import CancelledByUserError, ChatdeskError
 from chatdesk.resources import resource_path
 from chatdesk.session.progress import Progress
 from chatdesk.ui.kit.bridge import Bridge, error_text
+from chatdesk.ui.kit.buttons import IconButton
 from chatdesk.ui.kit.colours import DARK, LIGHT
 from chatdesk.ui.kit.dialogs import Dialog, ask_text, confirm
 from chatdesk.ui.kit.file_dialogs import choose_files
@@ -92,6 +93,17 @@ def test_outside_text_stays_text(theme):
     assert menu_text("R&D\tplan\n") == "R&&D plan"
 
 
+def test_a_button_does_not_stay_lit_once_its_menu_has_the_pointer(theme, parent):
+    menu = QMenu(parent)
+    menu.addAction("Export…")
+    button = IconButton(theme, "more", "More", lambda: menu.popup(parent.pos()), parent=parent)
+    button.show()
+    button.setAttribute(Qt.WidgetAttribute.WA_UnderMouse)
+    QTest.mouseClick(button, Qt.MouseButton.LeftButton)
+    assert menu.isVisible() and not button.underMouse()
+    menu.close()
+
+
 def test_a_long_title_never_widens_its_place(theme):
     assert ElidedLabel("word " * 100_000).minimumSizeHint().width() < 30
 
@@ -166,6 +178,15 @@ def test_the_file_chooser_remembers_its_folder_and_writes_it_nowhere(qtbot, tmp_
     settings.sync()
     assert not Path(settings.fileName()).exists()
     assert Path(choose_files(parent, "Attach", lambda _: None).directory().path()) == tmp_path
+
+
+def test_the_file_chooser_shows_whole_sizes_and_dates(parent, qtbot, tmp_path):
+    (tmp_path / "notes.txt").write_text("x" * 1000)
+    dialog = choose_files(parent, "Attach", lambda _: None)
+    dialog.setDirectory(str(tmp_path))
+    files = dialog.findChild(QTreeView)
+    qtbot.waitUntil(lambda: files.model().index(0, 0, files.rootIndex()).data() == "notes.txt")
+    qtbot.waitUntil(lambda: all(files.columnWidth(place) >= files.sizeHintForColumn(place) for place in (0, 1, 3)))
 
 
 def test_a_dialog_grows_no_taller_than_the_screen(qtbot):
