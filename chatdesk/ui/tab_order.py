@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 
 class TabOrder:
@@ -18,7 +18,7 @@ class TabOrder:
         if focused is None or focused not in stops:
             return False
         reason = Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason
-        stops[(stops.index(focused) + (1 if forward else -1)) % len(stops)].setFocus(reason)
+        _go_to(stops[(stops.index(focused) + (1 if forward else -1)) % len(stops)], reason)
         return True
 
     def jump(self, panes: Sequence[QWidget]) -> None:
@@ -30,7 +30,7 @@ class TabOrder:
             main = pane.focusProxy()
             inside = [main] if main and main.isVisible() else [stop for stop in stops if pane.isAncestorOf(stop)]
             if inside:
-                inside[0].setFocus(Qt.FocusReason.TabFocusReason)
+                _go_to(inside[0], Qt.FocusReason.TabFocusReason)
                 return
 
     def _stops(self, focused: QWidget | None) -> list[QWidget]:
@@ -53,6 +53,16 @@ class TabOrder:
             return (len(self._regions), 0)
         x = widget.mapTo(self._page, QPoint()).x() if self._regions[holders[-1]] in self._rows else 0
         return (holders[-1], -x if widget.isRightToLeft() else x)
+
+
+def _go_to(widget: QWidget, reason: Qt.FocusReason) -> None:
+    """A scroll area follows the keyboard by itself only from within, so coming from outside could land out of sight."""
+    widget.setFocus(reason)
+    holder = widget.parentWidget()
+    while holder is not None:
+        if isinstance(holder, QScrollArea):
+            holder.ensureWidgetVisible(widget)
+        holder = holder.parentWidget()
 
 
 def _takes_tab(widget: QWidget) -> bool:

@@ -82,13 +82,15 @@ class Chips(QWidget):
         self._theme, self._load_thumbnail = theme, load_thumbnail
         self._shown: tuple[tuple[Part, ...], tuple[str, ...]] = ((), ())
         self.chips: list[Chip] = []
+        self._follows_end = False
         strip = QWidget()
         self._line = row(None, spacing=6, on=strip)
         self._line.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._area = scrolling(strip)
         self._area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._area.horizontalScrollBar().rangeChanged.connect(self._fit)
+        self._area.horizontalScrollBar().rangeChanged.connect(self._follow_length)
+        self._area.horizontalScrollBar().valueChanged.connect(self._on_scrolled)
         column(self._area, margins=(2, 2, 2, 2), on=self)
         theme.changed.connect(self._rebuild)
         self.hide()
@@ -108,6 +110,7 @@ class Chips(QWidget):
         for place, name in enumerate(being_read):
             self.chips.append(Chip(self._theme, name, None))
             self.chips[-1].removed.connect(lambda place=place: self.abandoned.emit(place))
+        self._follows_end |= len(self.chips) > len(before)
         for chip in before:
             self._line.removeWidget(chip)
             if chip not in self.chips:
@@ -126,6 +129,16 @@ class Chips(QWidget):
         if part.is_image:
             self._load_thumbnail(part, chip)
         return chip
+
+    def _follow_length(self) -> None:
+        """A file that was attached out of sight would seem to have been ignored."""
+        self._fit()
+        if self._follows_end:
+            bar = self._area.horizontalScrollBar()
+            bar.setValue(bar.maximum())
+
+    def _on_scrolled(self, value: int) -> None:
+        self._follows_end = value == self._area.horizontalScrollBar().maximum()
 
     def _fit(self) -> None:
         bar = self._area.horizontalScrollBar()

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtTest import QSignalSpy, QTest
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit, QScrollArea
 
 from chatdesk.chat.attachments import MAX_ATTACHMENTS, AttachmentError
 from chatdesk.providers.base import ModelInfo
@@ -146,3 +146,19 @@ def test_a_damaged_picture_is_refused(qapp, tmp_path):
     (path := tmp_path / "torn.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(40))
     with pytest.raises(AttachmentError, match="damaged"):
         attachment_from_file(path)
+
+
+def test_the_newest_chip_and_the_one_with_the_keyboard_are_in_sight(desk, tmp_path):
+    def is_in_sight(chip):
+        return chip.visibleRegion().boundingRect() == chip.rect()
+
+    paths = [tmp_path / f"{number}.txt" for number in range(8)]
+    for path in paths:
+        path.write_text(path.name)
+    drop(desk.editor.viewport(), *paths)
+    desk.wait(lambda: len(attached(desk)) == len(paths))
+    first, *_, last = desk.composer.chips.chips
+    desk.wait(lambda: is_in_sight(last) and not is_in_sight(first))
+    desk.composer.chips.findChild(QScrollArea).ensureWidgetVisible(first)
+    desk.press("Shift+Tab")
+    assert desk.focused() is last and is_in_sight(last)
