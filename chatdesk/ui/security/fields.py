@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from chatdesk.ui.kit.labels import Label
 from chatdesk.ui.kit.layout import column
+from chatdesk.ui.kit.style import restyle
 from chatdesk.ui.kit.theme import Theme
 
 _SHORT_PASSPHRASE = 12
@@ -69,7 +70,9 @@ class NewPassphrase(QWidget):
 
     def _advise(self) -> None:
         first, again = self.first.text(), self.again.text()
-        if not first.startswith(again):
+        differs = not first.startswith(again)
+        restyle(self.hint, alarming=differs)
+        if differs:
             self.hint.setText(self.tr("The two don't match."))
         elif 0 < len(first) < _SHORT_PASSPHRASE:
             self.hint.setText(self.tr("A short passphrase is easy to guess."))
