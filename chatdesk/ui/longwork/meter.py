@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QCoreApplication, QLocale, QRectF, QSize, Qt
+from PySide6.QtCore import QCoreApplication, QRectF, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from chatdesk.ui.kit.buttons import IconButton
+from chatdesk.ui.kit.figures import number
 from chatdesk.ui.kit.labels import plain_tooltip
 from chatdesk.ui.kit.layout import row
 from chatdesk.ui.kit.theme import Theme
@@ -17,7 +18,7 @@ _FULL_CIRCLE = 360 * 16
 
 
 def usage_text(reading: Reading) -> str:
-    used, window = QLocale().toString(reading.measured.tokens), QLocale().toString(reading.window or 0)
+    used, window = number(reading.measured.tokens), number(reading.window or 0)
     if not reading.window:
         text = QCoreApplication.translate("ContextMeter", "{used} tokens")
     else:

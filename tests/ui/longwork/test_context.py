@@ -52,7 +52,7 @@ def test_the_meter_marks_an_estimate_until_the_server_has_counted(chat, scripted
     assert (gauge.text().startswith(" ≈"), "%" in gauge.text(), scripted_server.requests) == (True, False, [])
     chat.navigator.compose("word " * 487)
     chat.wait(lambda: gauge.text() == " 50%")
-    assert gauge.accessibleName() == "Context: 500 of 1000 tokens".replace("1000", gauge.locale().toString(1000))
+    assert gauge.accessibleName() == f"Context: 500 of 1{gauge.locale().groupSeparator()}000 tokens"
 
 
 def test_opening_a_chat_contacts_nobody_even_if_it_has_a_draft(chat, scripted_server):
