@@ -101,15 +101,16 @@ class ChatDelegate(RowDelegate[Row]):
 
     def _paint_size(self, painter: QPainter, box: QRect, size: int) -> None:
         """A page with one to four lines written. Anything round reads as a spinner, and bare lines as a handle."""
-        unit = max(1, round(self.theme.px(100) / 100))  # Whole pixels, or the lines would blur together.
-        page = QRect(0, 0, 10 * unit, 13 * unit)
+        px = self.theme.px
+        unit, step = max(1, px(100) // 100), px(2)  # Whole pixels, or the lines would blur together.
+        page = QRect(0, 0, px(10), 2 * px(3) + 3 * step + unit)
         page.moveCenter(box.center() + QPoint(1, 0))
         painter.setPen(QPen(self.theme.colour("disabled"), unit))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRoundedRect(QRectF(page).adjusted(unit / 2, unit / 2, -unit / 2, -unit / 2), 1.5 * unit, 1.5 * unit)
         ink = self.theme.colour("muted")
         for line in range(lines_for(size)):
-            painter.fillRect(page.left() + 2 * unit, page.top() + (3 + 2 * line) * unit, 6 * unit, unit, ink)
+            painter.fillRect(page.left() + step, page.top() + px(3) + line * step, page.width() - 2 * step, unit, ink)
 
     def _paint_activity(self, painter: QPainter, room: QRect, chat_ids: set[str]) -> None:
         """Three dots for a reply in progress, and one larger dot for an unread one."""

@@ -1,14 +1,16 @@
 import shutil
 import threading
 import time
+from unittest.mock import Mock
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from chatdesk.session import fields
 from chatdesk.session.library import Notebook
 from chatdesk.session.values import Trashing
+from chatdesk.ui.kit.theme import ZOOMS
 from tests.support.scripted_server import Reply
 from tests.support.sidebar import LEFT, PLAIN, add_chat
 from tests.support.vaults import add_turns, load
@@ -254,3 +256,14 @@ def test_the_model_names_a_chat_only_once_that_is_turned_on(side, scripted_serve
     bar.desk.navigator.new_chat()
     bar.desk.send("second")
     bar.shows("Today", "A better name", "first", "Apples", "Bread", "Cheese")
+
+
+def test_the_size_mark_is_no_larger_than_an_icon_at_any_zoom(side):
+    view = side().view
+    for zoom in ZOOMS:
+        view.theme.set_zoom(zoom)
+        painter = Mock()
+        view.itemDelegate()._paint_size(painter, QRect(0, 0, view.theme.px(14), view.rowHeight(0)), 10**9)
+        page = painter.drawRoundedRect.call_args.args[0]
+        assert page.height() <= view.theme.px(16)
+        assert all(page.contains(QRectF(*line.args[:4])) for line in painter.fillRect.call_args_list)
