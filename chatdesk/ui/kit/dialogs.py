@@ -69,6 +69,13 @@ class Dialog(QDialog):
             wanted = max(self.height(), self.heightForWidth(self.width()))
             self.resize(self.width(), min(wanted, self.screen().availableSize().height() - _TITLE_BAR))
 
+    def shrink_to_fit(self) -> None:
+        """Call after hiding something, to leave no gap."""
+        if page := self.layout():
+            self.body.invalidate()  # Qt would not measure it again until the next event.
+            page.activate()
+        self.resize(self.width(), min(self.height(), self.heightForWidth(self.width())))
+
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.grow_to_fit()

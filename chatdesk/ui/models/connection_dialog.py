@@ -93,11 +93,14 @@ class ConnectionDialog(Dialog):
         self.save.set_text(self.tr("Save"))
         self._form.setRowVisible(self.model, False)
         self.model.clear()
+        had_warning = bool(self.warning.text())
         self.warning.clear()
         with suppress(InvalidInputError):
             self.warning.setText(plain_http_warning(clean_url(self.address.text(), self._service)))
         self.warning.setVisible(bool(self.warning.text()))
         self._say("")
+        if had_warning and not self.warning.text():  # As on the way to typing http://localhost.
+            self.shrink_to_fit()
 
     def _cancel_test(self) -> None:
         testing, self._testing = self._testing, None

@@ -70,6 +70,7 @@ class DownloadCard(ChoiceCard):
         self.body.addSpacing(6)
         for widget in (self.offers, self.about, self.progress, self.error):
             self.body.addWidget(widget)
+        QWidget.setTabOrder(self.offers, self.button)
         self.button.clicked.connect(self._press)
         self.offers.currentIndexChanged.connect(self._update)
         downloads.changed.connect(self._look_again)
@@ -152,6 +153,7 @@ class ServerCard(ChoiceCard):
             self.text.setText(self.tr("Already running on this computer."))
             self.body.addSpacing(6)
             self.body.addWidget(self.models)
+            QWidget.setTabOrder(self.models, self.button)
         else:
             self.text.setText(self.tr("Running on this computer, but it has no models yet."))
 

@@ -52,6 +52,17 @@ def test_the_list_of_models_is_wide_enough_for_its_longest_line(launch):
     offers.hidePopup()
 
 
+def test_tab_reaches_the_choice_of_model_before_download(launch):
+    desk = launch()
+    card = download_card(desk, SMALL)
+    desk.activate()
+    card.offers.setFocus()
+    desk.press("Tab")
+    assert desk.focused() is card.button
+    desk.press("Tab")
+    assert desk.focused() is shown(desk, FirstModelChoices).connect_button
+
+
 def test_a_refused_download_falls_back_to_the_tiny_model_and_says_so(launch, hub, tmp_path):
     desk = launch()
     card = download_card(desk, SMALL)
@@ -84,9 +95,11 @@ def test_after_skipping_a_message_waits_while_a_key_is_added(launch, scripted_se
     desk.click("Connect…", desk.dialog())
     dialog = desk.dialog()
     dialog.service.setCurrentText(CUSTOM.name)
+    size = dialog.size()
     dialog.address.setText("http://192.168.1.5")
     assert "plain HTTP" in dialog.warning.text()
     dialog.address.setText(f"127.0.0.1:{scripted_server.port}/v1/chat/completions")
+    assert dialog.size() == size
     dialog.key.setText("wrong")
     dialog.test.click()
     desk.wait(lambda: "did not accept the API key" in dialog.error.text())
