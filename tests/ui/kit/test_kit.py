@@ -1,18 +1,19 @@
 import threading
 from concurrent.futures import Future
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, QSettings, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QImage, QTextDocument
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog, QLineEdit, QMenu, QPlainTextEdit, QTreeView, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QTreeView, QWidget
 
 from chatdesk.errors import CancelledByUserError, ChatdeskError
 from chatdesk.resources import resource_path
 from chatdesk.session.progress import Progress
+from chatdesk.ui.kit import buttons
 from chatdesk.ui.kit.bridge import Bridge, error_text
-from chatdesk.ui.kit.buttons import IconButton
 from chatdesk.ui.kit.colours import DARK, LIGHT
 from chatdesk.ui.kit.dialogs import Dialog, ask_text, confirm
 from chatdesk.ui.kit.file_dialogs import choose_files
@@ -93,15 +94,14 @@ def test_outside_text_stays_text(theme):
     assert menu_text("R&D\tplan\n") == "R&&D plan"
 
 
-def test_a_button_does_not_stay_lit_once_its_menu_has_the_pointer(theme, parent):
-    menu = QMenu(parent)
-    menu.addAction("Export…")
-    button = IconButton(theme, "more", "More", lambda: menu.popup(parent.pos()), parent=parent)
+def test_a_button_does_not_stay_lit_once_its_menu_has_the_pointer(theme, parent, monkeypatch):
+    # Off screen a real menu tells the button that the pointer has left, which is what X11 fails to do.
+    monkeypatch.setattr(buttons, "QApplication", SimpleNamespace(activePopupWidget=lambda: parent))
+    button = buttons.IconButton(theme, "more", "More", parent=parent)
     button.show()
     button.setAttribute(Qt.WidgetAttribute.WA_UnderMouse)
     QTest.mouseClick(button, Qt.MouseButton.LeftButton)
-    assert menu.isVisible() and not button.underMouse()
-    menu.close()
+    assert not button.underMouse()
 
 
 def test_a_long_title_never_widens_its_place(theme):

@@ -258,12 +258,12 @@ def test_the_model_names_a_chat_only_once_that_is_turned_on(side, scripted_serve
     bar.shows("Today", "A better name", "first", "Apples", "Bread", "Cheese")
 
 
-def test_the_size_mark_is_no_larger_than_an_icon_at_any_zoom(side):
+def test_the_size_mark_is_smaller_than_an_icon_at_every_zoom(side):
     view = side().view
     for zoom in ZOOMS:
         view.theme.set_zoom(zoom)
         painter = Mock()
         view.itemDelegate()._paint_size(painter, QRect(0, 0, view.theme.px(14), view.rowHeight(0)), 10**9)
         page = painter.drawRoundedRect.call_args.args[0]
-        assert page.height() <= view.theme.px(16)
+        assert page.height() < view.theme.px(16)
         assert all(page.contains(QRectF(*line.args[:4])) for line in painter.fillRect.call_args_list)
