@@ -180,6 +180,7 @@ class ChatPane(Surface):
         menu.popup(corner)
 
     def _fill_message_menu(self, menu: QMenu, message: Message, selection: str) -> None:
+        self._navigator.opened.connect(menu.close)  # Its items act on the open chat.
         if self.reading.is_current and (session := self._navigator.session):
             target = MessageTarget(session, message, selection)
             add_message_actions(menu, self._workspace.message_actions, target, self._workspace.theme)

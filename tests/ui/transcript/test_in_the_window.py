@@ -218,3 +218,12 @@ def test_a_feature_s_menu_item_gets_the_selected_text(desk, reader):
     reader.double_click(reader.at("nly"))
     reader.choose(ids(desk)[0], "Note this")
     assert [(target.message.text, target.selection) for target in targets] == [("Remember only that", "only")]
+
+
+def test_a_message_s_menu_closes_when_another_chat_opens(desk, reader):
+    desk.send("Hello")
+    reader.menu(ids(desk)[0])
+    menu = QApplication.activePopupWidget()
+    assert menu.isVisible()
+    desk.navigator.new_chat()
+    assert not menu.isVisible()
