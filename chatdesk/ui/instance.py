@@ -3,6 +3,7 @@
 import json
 import os
 import time
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,8 +26,10 @@ class Instance(QObject):
 
     def __init__(self, state: Path) -> None:
         super().__init__()
-        self._state, self._address = state, state / "window.address"
-        self._lock = QLockFile(str(state / "window.lock"))
+        # Named for the folder, so that a copy made while a window is open is not taken for that window's.
+        name = f"window-{zlib.crc32(os.fsencode(state.resolve())):08x}"
+        self._state, self._address = state, state / f"{name}.address"
+        self._lock = QLockFile(str(state / f"{name}.lock"))
         self._lock.setStaleLockTime(0)  # Stale only when its process is gone, however old it is.
         self._server: QLocalServer | None = None
         self._is_first = False

@@ -50,7 +50,7 @@ def test_files_reach_the_first_instance_and_a_dead_one_is_replaced(qtbot, tmp_pa
     )
     command = [sys.executable, "-c", launch, tmp_path]
     assert subprocess.run(command).returncode == 0
-    assert (tmp_path / "window.lock").exists()
+    assert list(tmp_path.glob("window-*.lock"))
     first, given = Instance(tmp_path), []
     assert not first.hand_over([])
     first.listen()
@@ -59,6 +59,18 @@ def test_files_reach_the_first_instance_and_a_dead_one_is_replaced(qtbot, tmp_pa
         qtbot.waitUntil(lambda: second.poll() is not None, timeout=60_000)
     first.close()
     assert (second.returncode, given) == (7, [Path("/a b/日本.chatdesk")])
+
+
+def test_a_copy_of_a_home_that_is_open_gets_its_own_window(qtbot, tmp_path):
+    first = Instance(tmp_path / "state")
+    assert not first.hand_over([])
+    first.listen()
+    copy = Instance(shutil.copytree(tmp_path / "state", tmp_path / "copy"))
+    assert not copy.hand_over([])
+    copy.listen()
+    addresses = {path.read_text() for path in (tmp_path / "copy").glob("*.address")}
+    copy.close(), first.close()
+    assert len(addresses) == 2
 
 
 def test_a_launch_imports_nothing_heavy():
