@@ -49,7 +49,8 @@ class ExportFlow(QObject):
         kind, write = FORMATS[choice.format_name], partial(self._write, choice)
         if kind.lossless or choice.scope.is_one_chat:
             name = safe_name(choice.scope.file_name) + kind.suffix
-            choose_save_path(self._window, self.tr("Export"), name, write, kinds=f"*{kind.suffix}")
+            kinds = self.tr("Exported chats (*{suffix})").format(suffix=kind.suffix)
+            choose_save_path(self._window, self.tr("Export"), name, write, kinds=kinds)
         else:
             choose_folder(self._window, self.tr("Choose a folder: each chat becomes a file"), write)
 
