@@ -75,7 +75,6 @@ def run_window(paths: list[Path]) -> int:
     app.file_opened.connect(window.open_files)
     app.commitDataRequest.connect(window.save_drafts)
     window.show()
-    importlib.import_module("msgspec")  # In the time that the desktop takes to put the window up.
     with ExitStack() as ending:
         for step in (instance.close, settings.flush, window.shut_vault):
             ending.callback(step)
