@@ -57,7 +57,7 @@ class Desk(QWidget):
         last_chat = LastChat(vault, workspace.bridge, workspace.drafts, navigator)
         self.pane = ChatPane(workspace)
         workspace.transcript = self.pane.transcript
-        self.panels = Panels(theme, settings, partial(Sidebar, workspace), self.pane, self._build_preview)
+        self.panels = Panels(theme, settings, partial(Sidebar, workspace), self.pane, self._build_preview, self)
         column(self.panels, on=self)
         regions = [self.panels.sidebar, *self.pane.regions, self.panels.preview]
         self._tab_order = TabOrder(self, regions, rows=[self.pane.header, self.pane.composer.tools])
@@ -170,7 +170,7 @@ class Desk(QWidget):
     def _forget_settings(self) -> None:
         self._settings_dialog = None
 
-    def _build_preview(self) -> QWidget:
+    def _build_preview(self, _: QWidget) -> QWidget:
         from chatdesk.ui.preview.panel import PreviewPanel
 
         return PreviewPanel(self.workspace)

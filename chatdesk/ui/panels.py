@@ -20,7 +20,7 @@ class SidePanel(Surface):
 
     def __init__(
         self,
-        build: Callable[[], QWidget],
+        build: Callable[[QWidget], QWidget],
         shown: Setting[bool],
         width: Setting[int],
         widths: tuple[int, int],
@@ -35,7 +35,7 @@ class SidePanel(Surface):
 
     def fill(self) -> QWidget:
         if self.content is None:
-            self.content = self._build()
+            self.content = self._build(self)
             column(self.content, on=self)
         return self.content
 
@@ -43,8 +43,8 @@ class SidePanel(Surface):
 class _Middle(QWidget):
     """Where a panel leaves too little room, the chat slides out of the window rather than being crushed."""
 
-    def __init__(self, theme: Theme, content: QWidget) -> None:
-        super().__init__()
+    def __init__(self, theme: Theme, content: QWidget, parent: QWidget) -> None:
+        super().__init__(parent)
         self._theme, self._content = theme, content
         self.slides_left = False
         content.setParent(self)
@@ -68,16 +68,17 @@ class Panels(QSplitter):
         self,
         theme: Theme,
         settings: WindowSettings,
-        sidebar: Callable[[], QWidget],
+        sidebar: Callable[[QWidget], QWidget],
         middle: QWidget,
-        preview: Callable[[], QWidget],
+        preview: Callable[[QWidget], QWidget],
+        parent: QWidget,
     ) -> None:
-        super().__init__(Qt.Orientation.Horizontal)
-        self._theme, self._settings, self._middle = theme, settings, _Middle(theme, middle)
+        super().__init__(Qt.Orientation.Horizontal, parent)
+        self._theme, self._settings, self._middle = theme, settings, _Middle(theme, middle, self)
         self.sidebar = SidePanel(sidebar, SIDEBAR_SHOWN, SIDEBAR_WIDTH, (200, 360), SIDEBAR_FOLDS_BELOW)
         self.preview = SidePanel(preview, PREVIEW_SHOWN, PREVIEW_WIDTH, (240, 640), PREVIEW_FOLDS_BELOW)
-        for widget in (self.sidebar, self._middle, self.preview):
-            self.addWidget(widget)
+        for place, widget in enumerate((self.sidebar, self._middle, self.preview)):
+            self.insertWidget(place, widget)
         self.setHandleWidth(1)
         self.setChildrenCollapsible(False)
         self.setStretchFactor(1, 1)

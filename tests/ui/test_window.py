@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QAccessible, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QComboBox, QLineEdit, QTextEdit, QWidget
 
@@ -198,3 +199,27 @@ def test_a_check_holds_the_message_in_the_composer_until_it_agrees(desk, scripte
         proceed()
     desk.wait(lambda: len(desk.texts()) == 2 and not desk.workspace.turns.busy())
     assert len(scripted_server.chats) == 1
+
+
+def test_no_part_of_the_window_shows_up_as_a_window_of_its_own(launch, scripted_server, qapp):
+    strays = []
+
+    class Watcher(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Show and isinstance(watched, QWidget) and watched.parent() is None:
+                strays.append(type(watched).__name__)
+            return False
+
+    qapp.installEventFilter(watcher := Watcher())
+    try:
+        desk = launch(scripted_server.install)
+        desk.send("Hello")
+        for tab in ("context", "notes"):
+            desk.navigator.show_panel(tab)
+        desk.sidebar.search_field.setText("Hello")
+        desk.workspace.open_settings()
+        for page in range(desk.dialog().page_list.count()):
+            desk.dialog().page_list.setCurrentRow(page)
+    finally:
+        qapp.removeEventFilter(watcher)
+    assert strays == ["MainWindow"]

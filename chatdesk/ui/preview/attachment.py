@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QPlainTextEdit, QStackedLayout, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QWidget
 
 from chatdesk.chat.notebooks import token_cost
 from chatdesk.session.events import Part
@@ -65,7 +65,7 @@ class AttachmentView(QWidget):
         self.picture, self.text = Picture(), QPlainTextEdit(readOnly=True, undoRedoEnabled=False)
         self.text.setProperty("bare", True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
-        self._content = QStackedLayout()
+        self._content = QStackedWidget()
         self._content.addWidget(self.text)
         self._content.addWidget(self.picture)
         self.copy_button = Button(self.tr("Copy"), self._copy, "quiet")

@@ -28,8 +28,8 @@ _LONGEST_WAIT_MS = 3_600_000  # A timer stands still while the computer sleeps, 
 
 
 class Browser(QWidget):
-    def __init__(self, workspace: Workspace, organiser: Organiser) -> None:
-        super().__init__()
+    def __init__(self, workspace: Workspace, organiser: Organiser, parent: QWidget) -> None:
+        super().__init__(parent)
         self._vault, self._navigator, self._settings = workspace.vault, workspace.navigator, workspace.settings
         self._organiser, self._catalogue = organiser, organiser.catalogue
         self.shelf = CHATS

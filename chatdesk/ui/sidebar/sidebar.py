@@ -34,8 +34,8 @@ _CONTROL = "Meta" if sys.platform == "darwin" else "Ctrl"  # On macOS the system
 
 
 class Sidebar(Surface):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__("sidebar")
+    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+        super().__init__("sidebar", parent)
         self._workspace, self._navigator, theme = workspace, workspace.navigator, workspace.theme
         self._organiser, self._notebooks = Organiser.of(workspace), NotebookCommands(workspace)
         self.setAccessibleName(self.tr("Sidebar"))
@@ -44,7 +44,9 @@ class Sidebar(Surface):
         self.new_button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.view_button = IconButton(theme, "sort", self.tr("Sort and filter"), self._open_view_menu)
         self.search_field = SearchField(theme)
-        self.browser = Browser(workspace, self._organiser)
+        self.browser = Browser(
+            workspace, self._organiser, self
+        )  # With no parent, the layout would show it as a window.
         self.list = self.browser.list
         self.search_page: SearchPage | None = None
         self.selection_bar = SelectionBar(theme, self._open_selection_menu, self.list.clear_selection)
