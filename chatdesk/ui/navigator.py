@@ -23,6 +23,7 @@ from chatdesk.vault.notices import LibraryChanged, SessionsChanged, TemporaryCha
 
 if TYPE_CHECKING:
     from chatdesk.vault.service import VaultService
+    from chatdesk.vault.store import Store
 
 
 class Unsent(Value, frozen=True):
@@ -164,7 +165,7 @@ class Navigator(QObject):
             self._read_again = True
         elif self.chat_id:
             self._reading, chat_id, version = True, self.chat_id, self._version
-            loaded = self._vault.submit(lambda store: store.sessions.load(chat_id))
+            loaded = self._vault.submit(partial(self._read, chat_id))
             self._bridge.watch(loaded, partial(self._on_read, version), partial(self._on_read, version))
 
     def follow(self, notice: object) -> None:
@@ -232,6 +233,11 @@ class Navigator(QObject):
             self.temporary_discarded.emit(chat_id)
             self._drafts.forget(chat_id)
             self._bridge.watch(self._vault.submit(lambda store: store.sessions.purge(chat_id)))
+
+    def _read(self, chat_id: str, store: Store) -> Session:
+        """On the vault's thread, once the chat's glance has been painted."""
+        self._vault.right_of_way.give_way()
+        return store.sessions.load(chat_id)
 
     def _on_glance(self, version: int, glance: Glance | None) -> None:
         if version == self._version and glance and self.session is None:

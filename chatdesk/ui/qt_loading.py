@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 _HUGE_PATTERN = 5000  # Characters.
+_KINDS = (enum.Enum, enum.IntEnum, enum.Flag, enum.IntFlag)
 
 
 class _LatePattern:
@@ -56,9 +57,9 @@ def _make_enums_quickly() -> None:
 
     def create_quickly(base: type, *arguments: Any, **options: Any) -> Any:
         match arguments:
-            case (str(name), list([(str(), int()), *_] as members)) if base in (enum.Enum, enum.IntEnum):
+            case (str(name), list([(str(), int()), *_] as members)) if base in _KINDS:
                 if not any(map(options.get, ("module", "qualname", "type"))):
-                    return simple_enum(base)(type(name, (), dict(members)))
+                    return simple_enum(base, boundary=options.get("boundary"))(type(name, (), dict(members)))
         return create(base, *arguments, **options)
 
     enum.EnumType._create_ = create_quickly  # type: ignore[attr-defined]

@@ -32,19 +32,16 @@ class ContextMeter(QWidget):
     def __init__(self, theme: Theme, watch: ContextWatch, on_click: Callable[[], object]) -> None:
         super().__init__()
         self._theme, self._watch = theme, watch
-        self.memories = IconButton(theme, "bulb", self.tr("Memories"), on_click, show_label=True)
+        self.memories = IconButton(theme, "bulb", self.tr("Memories"), on_click, show_label=True, kind="muted")
         self.gauge = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.gauge.setProperty("kind", "muted")
         self.gauge.setAccessibleName(self.tr("Context"))
         self.gauge.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.gauge.setCursor(Qt.CursorShape.PointingHandCursor)
         self.gauge.clicked.connect(lambda: on_click())
         row(self.memories, self.gauge, spacing=0, on=self)
         watch.changed.connect(self._describe)
-        theme.changed.connect(self._restyle)
-        self._restyle()
-
-    def _restyle(self) -> None:
-        self.setStyleSheet(f"QToolButton {{ color: {self._theme.colours.muted}; }}")
+        theme.changed.connect(self._describe)
         self._describe()
 
     def _describe(self) -> None:

@@ -18,6 +18,7 @@ class SearchField(QLineEdit):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self._theme = theme
+        self.setObjectName("search")
         self.setAccessibleName(self.tr("Search chats"))
         self.setPlaceholderText(self.tr("Search"))
         self.setToolTip(plain_tooltip(filter_help()))
@@ -46,8 +47,6 @@ class SearchField(QLineEdit):
 
     def _restyle(self) -> None:
         self._glass.setIcon(self._theme.icon("search"))
-        # Always in view, so quieter than an input in a form.
-        self.setStyleSheet(f"QLineEdit:!focus {{ border-color: {self._theme.colours.border}; }}")
 
 
 def filter_help() -> str:
