@@ -15,10 +15,6 @@ class EditorHost(QObject):
         self._editors: dict[tuple[str, str], QWidget] = {}
         canvas.laid_out.connect(self._place)
 
-    @property
-    def any_open(self) -> bool:
-        return bool(self._editors)
-
     def editor_for(self, message_id: str) -> QWidget | None:
         return self._editors.get((self._canvas.rows.conversation.id, message_id))
 

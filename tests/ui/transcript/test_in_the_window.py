@@ -24,6 +24,10 @@ def reader(desk, qtbot):
     return Reader(desk.transcript, qtbot)
 
 
+def is_editing(desk):
+    return bool(desk.transcript.editors._editors)
+
+
 def wait_for(desk, *texts):
     desk.wait(lambda: desk.texts() == list(texts) and not desk.workspace.turns.busy())
     desk.settle()
@@ -40,7 +44,7 @@ def test_editing_makes_a_sibling_and_the_switcher_goes_back(desk, reader):
     desk.press("Return")
     wait_for(desk, "First again", "You said: First again")
     assert desk.focused() is desk.editor
-    assert not desk.transcript.editors.any_open
+    assert not is_editing(desk)
     reader.press(ids(desk)[0], "Previous version")
     wait_for(desk, "First", "You said: First")
     assert reader.said() == ["You: First", "Assistant: You said: First"]
@@ -80,7 +84,7 @@ def test_an_unsent_edit_is_saved_as_it_is_typed_and_waits_after_a_relaunch(desk)
     desk.press("Return")
     wait_for(desk, "First draft", "You said: First draft")
     desk.relaunch()
-    assert not desk.transcript.editors.any_open
+    assert not is_editing(desk)
 
 
 def test_an_unsent_edit_goes_when_its_message_is_erased(desk):
@@ -91,7 +95,7 @@ def test_an_unsent_edit_goes_when_its_message_is_erased(desk):
     secret = ids(desk)[0]
     desk.vault.call(lambda store: store.sessions.erase(chat, [secret]))
     desk.wait(lambda: not stored_edits(desk, chat))
-    assert not desk.transcript.editors.any_open
+    assert not is_editing(desk)
 
 
 def test_retrying_keeps_the_first_reply(desk, reader):
