@@ -4,11 +4,13 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from chatdesk import ChatdeskError, Vault, api
+from chatdesk.chat.compression import AUTOMATIC
 from tests.support.vaults import PASSPHRASE, open_test_vault
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "scripting.md").read_text(encoding="utf-8")
@@ -108,6 +110,13 @@ def test_compressing_pinning_rewriting_and_undoing(vault, chat, service, scripte
     assert (vault.load("chat").messages, vault.load("chat").archives, sent(vault)) == (before, [], list("abcd"))
     vault.set_context_limit("chat", 2048)
     assert vault.context("chat").window == 2048
+
+
+def test_automatic_compression_is_switched_for_the_whole_vault(vault, vault_home):
+    for enabled in (False, True):
+        vault.set_automatic_compression(enabled)
+        with closing(open_test_vault(vault_home)) as reopened:
+            assert reopened.library.get(AUTOMATIC) is enabled
 
 
 def test_archived_messages_leave_the_live_log_and_stay_searchable_and_exportable(vault, vault_home, tmp_path):
