@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from chatdesk.children import NO_CONSOLE, child_command
 from chatdesk.diagnostics import crashes, display
 from chatdesk.engine.engine import Engine
 from chatdesk.engine.opening import open_engine
 from chatdesk.errors import ChatdeskError
-from chatdesk.providers.child import child_command
 from chatdesk.providers.embedded.handover import memory_folder
 from chatdesk.providers.embedded.installed import InstalledModels
 from chatdesk.providers.embedded.process import describe_runtime
@@ -115,7 +115,7 @@ def _display() -> DoctorLine:
             encoding="utf-8",
             errors="replace",
             timeout=_DISPLAY_PATIENCE_SECONDS,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            creationflags=NO_CONSOLE,
         )
     except subprocess.TimeoutExpired:
         return DoctorLine("Display", "it does not answer. Log in to the desktop again.", True)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from functools import cache
 
+from chatdesk.children import NO_CONSOLE
 from chatdesk.translation import tr
 
 _SECONDS = 240
@@ -54,5 +55,5 @@ def _run(arguments: list[str], given: bytes) -> str:
         check=True,
         timeout=_SECONDS,
         env=environment,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        creationflags=NO_CONSOLE,
     ).stdout.decode(errors="replace")

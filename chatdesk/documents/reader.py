@@ -1,8 +1,6 @@
 """Having a child process read documents, so that no file can hang or crash the app. All of it blocks."""
 
-import os
 import queue
-import subprocess
 import threading
 import time
 from contextlib import suppress
@@ -11,11 +9,11 @@ from typing import Any, Self
 
 import psutil
 
+from chatdesk.children import start_child
 from chatdesk.documents import frames, limits
 from chatdesk.documents.results import NAME, Document, DocumentError, RenderedPage, Sheet
 from chatdesk.errors import CancelledByUserError
 from chatdesk.jobs import OnProgress, Progress
-from chatdesk.providers.child import child_command
 from chatdesk.session.events import ATTACHMENT, Part
 from chatdesk.translation import to_translate, tr
 
@@ -93,17 +91,8 @@ class Reader:
 
 class _Child:
     def __init__(self) -> None:
-        secrets = ("_API_KEY", "_PASSPHRASE", "_TOKEN")
         try:
-            self._process = subprocess.Popen(
-                child_command("documents"),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,  # A library's complaints can quote the file.
-                env={name: value for name, value in os.environ.items() if not name.endswith(secrets)} | _KEEP_MEMORY,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+            self._process = start_child("documents", **_KEEP_MEMORY)
         except OSError as error:
             raise DocumentError(
                 tr("Can't start reading documents: {cause}. Restart chatdesk.", cause=error.strerror)

@@ -1,30 +1,17 @@
-"""Starting a child process for work that may crash, from a checkout and from a frozen build alike."""
+"""A child process that runs a model, as the network loop sees it."""
 
 import asyncio
-import os
 import signal
 import subprocess
-import sys
 from contextlib import suppress
 
+from chatdesk.children import NO_CONSOLE, child_environment
 from chatdesk.providers.errors import ProviderError
-from chatdesk.translation import chosen, tr
+from chatdesk.translation import tr
 
 _KEPT_OF_ERRORS = 4_000  # Bytes, in memory only: the runtime's messages can quote a chat.
 _SECONDS_TO_LEAVE = 2
 _ILLEGAL_INSTRUCTION = (-signal.SIGILL, 0xC000001D)
-
-
-def child_command(name: str, *arguments: str) -> list[str]:
-    """-P keeps a module in the working folder from standing in for ours."""
-    program = [sys.executable] if getattr(sys, "frozen", False) else [sys.executable, "-P", "-m", "chatdesk"]
-    code, catalogue, thousands, point = chosen()
-    language = ["--language", code, thousands, point] if catalogue else []
-    return [*program, "--child", name, *language, *arguments]
-
-
-def child_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not _is_withheld(name)}
 
 
 class Child:
@@ -45,7 +32,7 @@ class Child:
                 stderr=subprocess.PIPE,
                 env=child_environment(),
                 start_new_session=True,  # Ctrl+C is for the app, which then saves the model's state.
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                creationflags=NO_CONSOLE,
             )
         except OSError as error:
             raise ProviderError(
@@ -98,8 +85,3 @@ class Child:
         assert self._process.stderr
         while said := await self._process.stderr.read(_KEPT_OF_ERRORS):
             self.complaints = (self.complaints + said.decode(errors="replace"))[-_KEPT_OF_ERRORS:]
-
-
-def _is_withheld(name: str) -> bool:
-    """Secrets, and the variables by which llama.cpp would log prompts or change its server."""
-    return name.startswith("LLAMA_") or name.endswith(("_API_KEY", "_PASSPHRASE", "_TOKEN"))

@@ -7,7 +7,6 @@ import contextlib
 import gc
 import logging
 import pickle
-import subprocess
 import sys
 import time
 from collections.abc import Generator
@@ -16,19 +15,18 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from chatdesk.children import running_child
 from chatdesk.errors import ChatdeskError
 from chatdesk.exchange.errors import UnreadableError
 from chatdesk.exchange.files import File, files_at
 from chatdesk.exchange.importer.reader import Reader
 from chatdesk.exchange.importer.reading.findings import Blobs, ForImport, ImportedChat, LooseItem
 from chatdesk.exchange.sealed import Passphrases
-from chatdesk.providers.child import child_command, child_environment
 from chatdesk.translation import tr
 
 _WORTH_A_CHILD_BYTES = 4 << 20
 _SIGN_OF_LIFE_SECONDS = 0.05
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
-_log = logging.getLogger(__name__)
 
 
 class ReadingEndedError(ChatdeskError):
@@ -37,8 +35,10 @@ class ReadingEndedError(ChatdeskError):
 
 
 def is_worth_a_child(path: Path | File) -> bool:
+    """Not a link, since one such as /dev/stdin means something else in another process."""
     with contextlib.suppress(UnreadableError):
-        return isinstance(path, Path) and sum(file.size for file in files_at(path)) >= _WORTH_A_CHILD_BYTES
+        if isinstance(path, Path) and sum(file.size for file in files_at(path)) >= _WORTH_A_CHILD_BYTES:
+            return not (path.expanduser().is_symlink() or path.is_relative_to("/dev/fd"))
     return False
 
 
@@ -46,20 +46,17 @@ class ChildReader:
     """Like a `Reader` that has no passphrase. A finding's blobs can be fetched until the next one is asked for."""
 
     def __init__(self) -> None:
-        self.fraction, self.has_child = 0.0, False
+        self.fraction = 0.0
 
     def findings(self, path: Path | File) -> Generator[ForImport | None, None, None]:
         with contextlib.ExitStack() as ending:
             try:
-                pipes = _start(ending)
-                pipes.send(path)
-                self.has_child = pipes.receive()
-            except (OSError, ReadingEndedError):
-                self.has_child = False
-            if not self.has_child:
-                _log.warning("An import is read without a child process")
-                yield from self._read_here(path)
-                return
+                child = ending.enter_context(running_child("import"))
+            except OSError:
+                raise ReadingEndedError from None
+            assert child.stdout and child.stdin
+            pipes = _Pipes(child.stdout, child.stdin)
+            pipes.send(path)
             while message := pipes.receive():
                 self.fraction, finding, blobs = message
                 if blobs:
@@ -67,13 +64,6 @@ class ChildReader:
                 yield finding
                 if blobs:
                     pipes.send(None)
-
-    def _read_here(self, path: Path | File) -> Generator[ForImport | None, None, None]:
-        reader = Reader(Passphrases())
-        with contextlib.closing(reader.findings(path)) as findings:
-            for finding in findings:
-                self.fraction = reader.fraction
-                yield finding
 
 
 class _Pipes:
@@ -94,26 +84,6 @@ class _Pipes:
         except (OSError, EOFError, pickle.UnpicklingError):
             raise ReadingEndedError from None
         return message
-
-
-def _start(ending: contextlib.ExitStack) -> _Pipes:
-    process = subprocess.Popen(
-        child_command("import"),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,  # A traceback can quote the file.
-        env=child_environment(),
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
-    ending.callback(_end, process)
-    assert process.stdout and process.stdin
-    return _Pipes(process.stdout, process.stdin)
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    with contextlib.suppress(OSError), process:  # Closing the pipe to a child that has died can fail.
-        process.kill()
 
 
 def _fetch(pipes: _Pipes, blob: str) -> bytes:
@@ -140,7 +110,6 @@ def main(_arguments: list[str]) -> None:
     logging.getLogger("chatdesk").addHandler(_LogToParent(pipes))
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     reader, path, sent_at = Reader(Passphrases()), pipes.receive(), 0.0
-    pipes.send(is_worth_a_child(path))  # Not if it means something else here, as /dev/stdin does.
     for finding in reader.findings(path):
         if isinstance(finding, ImportedChat | LooseItem) and finding.blobs:
             pipes.send((reader.fraction, replace(finding, blobs={}), list(finding.blobs)))

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import filelock
 
+from chatdesk.children import child_command
 from chatdesk.errors import InvalidInputError
 from chatdesk.jobs import Progress
-from chatdesk.providers.child import Child, child_command
+from chatdesk.providers.child import Child
 from chatdesk.providers.embedded.catalogue import Offer
 from chatdesk.providers.embedded.choosing import pick_gguf, read_wish
 from chatdesk.providers.embedded.file_names import model_name, parts_of, projectors_for

@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from chatdesk.providers.child import Child, child_command
+from chatdesk.children import child_command
+from chatdesk.providers.child import Child
 from chatdesk.providers.embedded.orders import Answer, ServerOrder
 from chatdesk.providers.errors import ProviderError
 from chatdesk.providers.http.endpoint import Endpoint

@@ -4,7 +4,8 @@ import asyncio
 import tempfile
 from pathlib import Path
 
-from chatdesk.providers.child import Child, child_command
+from chatdesk.children import child_command
+from chatdesk.providers.child import Child
 from chatdesk.providers.embedded.catalogue import Speed
 from chatdesk.providers.embedded.process import ServerProcess
 from chatdesk.providers.errors import ProviderError

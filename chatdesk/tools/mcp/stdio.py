@@ -20,7 +20,7 @@ from anyio.abc import ByteReceiveStream, Process
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 from mcp.shared.message import SessionMessage
 
-from chatdesk.providers.child import child_command
+from chatdesk.children import child_command
 from chatdesk.session.text import mend_all
 from chatdesk.tools.mcp.environment import Launch, is_ours
 from chatdesk.tools.mcp.output import Output

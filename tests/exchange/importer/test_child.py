@@ -5,13 +5,13 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
 
 from chatdesk.errors import CancelledByUserError
 from chatdesk.exchange.errors import UnreadableError
-from chatdesk.exchange.importer import child
 from chatdesk.exchange.importer.child import ChildReader, ReadingEndedError
 from chatdesk.exchange.importer.importing import Importer, import_chats
 from chatdesk.exchange.importer.reader import Reader
@@ -105,9 +105,9 @@ def test_cancelling_ends_the_child(service, large, children):
 
 
 @pytest.mark.parametrize("command", [["no-such-program"], [sys.executable, "-c", ""]])
-def test_without_a_child_it_is_read_all_the_same(service, large, monkeypatch, command):
-    monkeypatch.setattr(child, "child_command", lambda _: command)
-    assert len(import_chats(service, [large]).added) == CHATS
+def test_a_child_that_does_not_start_is_reported(service, large, monkeypatch, command):
+    monkeypatch.setattr("chatdesk.children.child_command", lambda _: command)
+    assert isinstance(Importer(service, Passphrases()).run([large]).stopped_by, ReadingEndedError)
 
 
 @not_on_windows("It has no paths for open files")
@@ -115,3 +115,5 @@ def test_a_path_that_only_this_process_has_is_read_here(service, large, tmp_path
     with large.open("rb") as file:
         (link := tmp_path / "link.json").symlink_to(f"/dev/fd/{file.fileno()}")
         assert len(import_chats(service, [link]).added) == CHATS
+        file.seek(0)
+        assert len(import_chats(service, [Path(f"/dev/fd/{file.fileno()}")]).already_there) == CHATS
