@@ -56,7 +56,9 @@ class Editor(QTextEdit):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, modifiers = event.key(), event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if self.isReadOnly():
+            event.ignore()  # The window keeps them until there is a chat.
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._enter(modifiers)
         elif self.is_composing:
             super().keyPressEvent(event)
@@ -119,7 +121,7 @@ class Editor(QTextEdit):
                 self.link_pasted.emit(text.strip())
 
     def _enter(self, modifiers: Qt.KeyboardModifier) -> None:
-        if self.is_composing or self.isReadOnly():
+        if self.is_composing:
             return
         sending = _NO_MODIFIER if self._settings.get(ENTER_SENDS) else Qt.KeyboardModifier.ShiftModifier
         if modifiers in (sending, Qt.KeyboardModifier.ControlModifier):

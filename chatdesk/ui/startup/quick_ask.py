@@ -46,7 +46,7 @@ class QuickAsk(QObject):
         """For Lock and for quitting: no text may stay on screen."""
         view, self.view = self.view, None
         self.window.hide()
-        self.window.take_typed()
+        self.window.early_keys.take()
         if view:
             for popup in (*view.findChildren(QDialog), *view.findChildren(QMenu)):
                 popup.hide()
@@ -55,7 +55,7 @@ class QuickAsk(QObject):
 
     def _type_early_words(self) -> None:
         if self.view:
-            self.view.workspace.open_chat.compose(self.window.take_typed())
+            self.view.workspace.open_chat.compose(self.window.early_keys.take())
 
     def _give_way(self) -> None:
         self.main_needed.emit()

@@ -206,12 +206,12 @@ class UnlockPage(Surface):
             self.page.forget()
         clear(self._place)
         self.page = page
+        self.setFocusProxy(page)  # type: ignore[arg-type]  # None ends it.
         if page:
             if self.layout() is None:  # Only now, since an ordinary launch shows no page.
                 content = QWidget()
                 column(None, row(None, self._place, None), None, margins=(16, 16, 16, 48), on=content)
                 column(scrolling(content), on=self)
             self._place.addWidget(page)
-            self.setFocusProxy(page)
             page.show()
             page.setFocus()

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QMoveEvent, QResizeEvent
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QMoveEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
 from chatdesk.translation import tr
 from chatdesk.ui.startup.backdrop import Backdrop
 from chatdesk.ui.state.settings import THEME, ZOOM, Setting, WindowSettings
-from chatdesk.ui.widgets.composing import ComposingWatch, finish_composing
+from chatdesk.ui.widgets.composing import ComposingWatch, EarlyKeys, finish_composing
 from chatdesk.ui.widgets.popups import round_corners
 from chatdesk.ui.widgets.theme import Theme
 
@@ -51,6 +51,7 @@ class MainWindow(QMainWindow):
         self._lock_and_quit: LockAndQuit | None = None
         self._open_again: Callable[[], Engine] | None = None
         self._files_to_open: list[Path] = []
+        self._early_keys = EarlyKeys(self)
         self._pages = QStackedWidget()
         self.backdrop = Backdrop(theme)
         self._pages.addWidget(self.backdrop)
@@ -109,6 +110,7 @@ class MainWindow(QMainWindow):
         self._lock_and_quit.closed.connect(self._on_vault_closed)
         main_view.workspace.reopen_requested.connect(self._reopen_with)
         main_view.workspace.open_chat.changed.connect(self._show_title)
+        main_view.workspace.open_chat.opened.connect(self._type_early_keys, Qt.ConnectionType.SingleShotConnection)
         self._show_page(main_view, main_view.commands)
         main_view.open_files(self._files_to_open)
         self._files_to_open = []
@@ -169,6 +171,11 @@ class MainWindow(QMainWindow):
         main_view.note_frame()
         return handled
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not (self.main_view and self.main_view.workspace.open_chat.chat_id):
+            self._early_keys.add(event)
+        super().keyPressEvent(event)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         self._save_geometry()
         if self._lock_and_quit:
@@ -184,6 +191,10 @@ class MainWindow(QMainWindow):
 
     def moveEvent(self, event: QMoveEvent) -> None:
         self._geometry_timer.start()
+
+    def _type_early_keys(self) -> None:
+        if self.main_view and (typed := self._early_keys.take()):
+            self.main_view.pane.composer.editor.insertPlainText(typed)
 
     def _furnish_quick_window(self) -> None:
         """There is one unlock page, so that the vault is never opened twice."""
