@@ -58,6 +58,11 @@ class Folders:
         return self.state / "keyring-until-locked"
 
     @property
+    def keyring_entries(self) -> Path:
+        """A file for each key, with the name of this computer's keyring entry for it."""
+        return self.state / "keyring-entries"
+
+    @property
     def meaning_file(self) -> Path:
         """Exists while search by meaning is on for this computer."""
         return self.state / "search-by-meaning"

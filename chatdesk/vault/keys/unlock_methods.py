@@ -24,6 +24,7 @@ from chatdesk.vault.folders import Folders
 from chatdesk.vault.keys.keychain import Keychain
 from chatdesk.vault.keys.manifest import require_writable
 from chatdesk.vault.keys.passphrases import DEFAULT_COST, Cost, recovery_secret
+from chatdesk.vault.keys.pinning import read_pin
 from chatdesk.vault.keys.recipients import Recipients
 from chatdesk.vault.keys.replacements import Replacement, ended_ids, read_replacements, replacement, write_replacement
 from chatdesk.vault.keys.slots import (
@@ -153,6 +154,7 @@ class UnlockMethods:
         """Let this computer's keyring open the vault without a question."""
         if not self.working_keyring(keychain):
             self.add_keyring(keychain)
+        self.delete_replaced_entries(keychain)
         try:
             self._disk.remove(self._folders.passphrase_only_file)
         except OSError as error:
@@ -203,6 +205,7 @@ class UnlockMethods:
         # In a synced folder, a slot that this keyring does not open may be another computer's with the same path.
         given_up = [slot for slot in own if slot in opened] if self._folders.is_relocated else own + opened
         self.remove(*given_up, relying_on=relying_on)
+        self.delete_replaced_entries(keychain)
         try:
             self._disk.publish(self._folders.passphrase_only_file, [])
         except OSError as error:
@@ -222,7 +225,26 @@ class UnlockMethods:
         keychain.set(keyring_entry(slot), secret.hex())
         if keychain.get(keyring_entry(slot)) != secret.hex():
             raise KeyringRefusedError(tr("The system keyring did not keep the key. Check the keyring, then retry."))
+        self.note_entry(slot)
         return slot
+
+    def note_entry(self, slot: Slot) -> None:
+        """When another computer replaces the key, the slot that names the entry is gone before this one hears of it."""
+        note, entry = self._folders.keyring_entries / slot.key_id, keyring_entry(slot).encode()
+        with contextlib.suppress(OSError):
+            if not note.exists() or note.read_bytes() != entry:
+                self._disk.publish(note, [entry])
+
+    def delete_replaced_entries(self, keychain: Keychain) -> None:
+        """Those of keys that this computer no longer accepts. Call once a way into the new key has been proven."""
+        pin = read_pin(self._folders)
+        for key_id in pin.replaced if pin and pin.admits(self._key) else ():
+            note = self._folders.keyring_entries / key_id
+            with contextlib.suppress(OSError, KeyringError):  # The next launch tries again.
+                entry = note.read_text("ascii", "replace")
+                if entry.endswith(f"-{home_digest(self._folders)}"):  # Else the home that this was copied from has it.
+                    keychain.delete(entry)
+                self._disk.remove(note)
 
     def withdraw_unless_stored(self, slot: Slot, keychain: Keychain) -> None:
         if slot.kind == KEYRING and slot not in self.readings():

@@ -251,4 +251,7 @@ def _repair(folders: Folders, disk: Disk, keychain: Keychain, opened: Opened) ->
         write_manifest(disk, folders, key)
     if proven.kind == KEYRING and proven.home != home_digest(folders):
         unlock_methods.add_keyring(keychain)  # A copy gets an entry of its own, so that neither can remove the other's.
+    elif proven.kind == KEYRING:
+        unlock_methods.note_entry(proven)
+        unlock_methods.delete_replaced_entries(keychain)
     unlock_methods.delete_ended()
