@@ -2,8 +2,10 @@ import json
 
 import msgspec
 
+from chatdesk.cli import output
+from chatdesk.cli.main import run_command
 from tests.support.mcp_servers import is_gone, sample_server
-from tests.support.vaults import PASSPHRASE
+from tests.support.vaults import PASSPHRASE, open_test_vault
 
 UNLOCKED = {"CHATDESK_PASSPHRASE": PASSPHRASE}
 
@@ -43,3 +45,18 @@ def test_a_model_calls_a_server_that_ends_with_the_command(chatdesk, scripted_se
     crashed, facts = (message["content"] for message in sent if message["role"] == "tool")
     assert "exit code 3" in crashed and PASSPHRASE not in facts and "hunter2" not in facts
     assert is_gone(json.loads(facts)["pid"])
+
+
+def test_a_slow_run_does_not_say_that_it_waits_for_what_is_allowed(
+    scripted_server, user_home, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("CHATDESK_PASSPHRASE", PASSPHRASE)
+    monkeypatch.setattr(output, "_LOGGED_SECONDS", 0)
+    with open_test_vault(user_home / "chatdesk") as vault:
+        scripted_server.install(vault)
+    (file := tmp_path / "mcp.json").write_text(json.dumps({"sample": msgspec.to_builtins(sample_server())}))
+    assert run_command(["tools", "import", str(file)]) == 0
+    scripted_server.call("echo", text="Hi")
+    assert run_command(["ask", "--tools", "sample", "--allow-tool", "sample/echo", "Go"]) == 0
+    said = capsys.readouterr().err
+    assert "Running sample/echo" in said and "Waiting for you" not in said

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from chatdesk.chat.context.errors import explained
+from chatdesk.chat.turn.live import Phase
 from chatdesk.chat.turn.questions import ALWAYS, IN_THIS_CHAT, ONCE, REFUSE, Answer, Question, ToolPermission
 from chatdesk.errors import ChatdeskError
 from chatdesk.providers.base import ToolCall, ToolSpec
@@ -100,7 +101,7 @@ class Calling:
         server, name = (tools[0].server, tools[0].name) if len(tools) == 1 else ("", call.name[:200])
         return Part(TOOL_CALL, mend(call.arguments), mend(name), new_id(), server=server)
 
-    async def run(self, call: Part, caller: Caller, on_status: Callable[[str], None]) -> Returned:
+    async def run(self, call: Part, caller: Caller, on_status: Callable[[Phase, str], None]) -> Returned:
         """Whatever goes wrong with the tool becomes its result."""
         label, arguments = steps.label_of(call), steps.arguments_of(call)
         if not call.server:
@@ -114,7 +115,7 @@ class Calling:
             return not_run(call, f"Not run. {_cause(error)}")
         if tool is None:
             return not_run(call, refusal)
-        on_status(tr("Running {label}…", label=label))
+        on_status(Phase.WAITING, tr("Running {label}…", label=label))
         self.running, began = call, time.monotonic()
         try:
             async with asyncio.timeout(CALL_SECONDS):
@@ -128,7 +129,12 @@ class Calling:
         return await keeping
 
     async def _permit(
-        self, source: ToolSource, call: Part, arguments: Arguments, caller: Caller, on_status: Callable[[str], None]
+        self,
+        source: ToolSource,
+        call: Part,
+        arguments: Arguments,
+        caller: Caller,
+        on_status: Callable[[Phase, str], None],
     ) -> tuple[str, Tool | None]:
         """Why not, or the tool as its server has it now."""
         is_chosen = caller.session.get(fields.TOOL_SERVER.of(call.server))
@@ -155,14 +161,14 @@ class Calling:
         chat: str,
         may_last: bool,
         is_repeat: bool,
-        on_status: Callable[[str], None],
+        on_status: Callable[[Phase, str], None],
     ) -> tuple[str, Tool | None]:
         service = self._service
         if may_last and await on_store(service, lambda store: permissions.is_allowed(store, tool, chat)):
             return "", tool
         changed = await on_store(service, lambda store: permissions.has_changed(store, tool, chat))
         shown = _visible(json.dumps(arguments, indent=2, ensure_ascii=False))
-        on_status(tr("Waiting for you to allow {label}…", label=tool.label))
+        on_status(Phase.ASKING, tr("Waiting for you to allow {label}…", label=tool.label))
         answer = await self._ask_user(ToolPermission(tool.label, tool.description, shown, may_last, changed, is_repeat))
         if answer not in (ONCE, IN_THIS_CHAT, ALWAYS):
             return _REPEATED if is_repeat else _REFUSED if answer == REFUSE else _UNASKED, None

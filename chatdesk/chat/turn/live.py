@@ -35,6 +35,7 @@ class Phase(enum.Enum):
     PREPARING = enum.auto()  # Saving the prompt and starting the model.
     COMPRESSING = enum.auto()  # Making room in the model's window. See `progress`.
     WAITING = enum.auto()  # Sent, and no word has arrived.
+    ASKING = enum.auto()  # A call needs permission, which a face may give without asking anyone.
     RETRYING = enum.auto()  # The server asked for a pause.
     STREAMING = enum.auto()
 

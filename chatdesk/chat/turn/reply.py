@@ -321,8 +321,8 @@ class ReplyRun:
     def _so_far(self) -> Message:
         return with_asides(self._message(INTERRUPTED), self._keeper.asides)
 
-    def _waiting(self, status: str) -> None:
-        self._show(phase=Phase.WAITING, status=status)
+    def _waiting(self, phase: Phase, status: str) -> None:
+        self._show(phase=phase, status=status)
 
     def _compressing(self, progress: Progress) -> None:
         self._show(phase=Phase.COMPRESSING, status=tr("Compressing earlier messages to make room…"), progress=progress)

@@ -13,6 +13,7 @@ from chatdesk.chat.context.measuring import Measured
 from chatdesk.chat.context.tokens import TURN_TOKENS, estimate_tokens
 from chatdesk.chat.context.tool_steps import steps_to_send
 from chatdesk.chat.turn.calling import Calling, not_run
+from chatdesk.chat.turn.live import Phase
 from chatdesk.chat.turn.reply_keeper import ReplyKeeper
 from chatdesk.providers.base import ToolCall
 from chatdesk.providers.errors import ContextOverflowError
@@ -49,7 +50,7 @@ class Stepper:
         calling: Calling,
         so_far: Callable[[], Message],
         add: Callable[[Part], None],
-        on_status: Callable[[str], None],
+        on_status: Callable[[Phase, str], None],
     ) -> None:
         self._service, self._pictures, self._keeper, self._calling = service, pictures, keeper, calling
         self._so_far, self._add, self._on_status = so_far, add, on_status
@@ -66,7 +67,7 @@ class Stepper:
     ) -> Audience:
         if not session.members(fields.TOOL_SERVER):
             return audience
-        self._on_status(tr("Getting the tools ready…"))
+        self._on_status(Phase.WAITING, tr("Getting the tools ready…"))
         tools = await self._calling.offer(self._caller(session.copy(), ref), on_remark)
         return audience.offered(tools)
 

@@ -32,6 +32,7 @@ from chatdesk.engine.turns import (
     CostlySummary,
     DeclinedError,
     Form,
+    Phase,
     Question,
     Remark,
     ReplyChanged,
@@ -238,7 +239,7 @@ def _follow(
                         note(f"To undo that, run: {command_line('memories')} delete {notice.memory}")
                 elif isinstance(notice, ReplyChanged):
                     is_held = notice.reply.parent is None
-                    if notice.reply.status:
+                    if notice.reply.status and notice.reply.phase is not Phase.ASKING:  # A question speaks for itself.
                         progress((notice.reply.progress or Progress(0, 0))._replace(label=notice.reply.status))
                     elif stream and notice.added_text:
                         progress.clear()
