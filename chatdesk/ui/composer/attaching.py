@@ -39,6 +39,7 @@ class _Reading(Struct, eq=False):
     read: Callable[[OnProgress], Attachment]
     on_attached: Callable[[Part], object] | None = None
     pasted: bool = False
+    replaces: Part | None = None  # It is stored already, and is only read again.
     job: Job[None] = field(default_factory=Job)  # Only for its progress, and to cancel it.
 
 
@@ -60,14 +61,14 @@ class Attaching(QObject):
         get: Callable[[str], Draft],
         put: Callable[[str, Draft], None],
         parent: QObject,
-        is_for_text_model: Callable[[], bool] = bool,
     ) -> None:
         """`get` and `put` reach the unsent message, by its chat's id."""
         super().__init__(parent)
-        self._get, self._put, self._is_for_text_model = get, put, is_for_text_model
+        self._get, self._put = get, put
         self._engine, self._bridge, self._drafts = engine, bridge, drafts
         self._waiting: list[_Reading] = []
         self._started: dict[bool, _Reading] = {}  # By `pasted`.
+        self._given_to_ocr: set[str] = set()  # Blobs.
         self._ticks = QTimer(self, interval=_PROGRESS_MS)
         self._ticks.timeout.connect(self.progressed)
         drafts.forgotten.connect(self.abandon_all)
@@ -75,6 +76,11 @@ class Attaching(QObject):
 
     def being_read(self, chat_id: str) -> list[str]:
         return [reading.name for reading in self._waiting if reading.chat_id == chat_id]
+
+    def ready(self, chat_id: str) -> list[Part]:
+        """The attachments, but for those that are being read again."""
+        replaced = [reading.replaces for reading in self._waiting]
+        return [part for part in self._get(chat_id).attachments if part not in replaced]
 
     def progress(self, chat_id: str) -> list[Progress | None]:
         """Of each in `being_read`."""
@@ -96,10 +102,26 @@ class Attaching(QObject):
         name = tr("Pasted text") + ".txt"
         self._add(_Reading(chat_id, name, lambda _: attachment_from_text(name, text), on_attached, pasted=True))
 
+    def read_pictures(self, chat_id: str) -> None:
+        """For a model that cannot see, whether it was chosen before they were attached or after. Each is tried once."""
+
+        def read(part: Part, _: OnProgress) -> Attachment:
+            return with_its_words(Attachment(part, self._engine.chats.read_attachment(chat_id, part.blob)))
+
+        attached = self._get(chat_id).attachments
+        if pictures := [
+            part for part in attached if part.is_image and not part.text and part.blob not in self._given_to_ocr
+        ]:
+            self._given_to_ocr.update(part.blob for part in pictures)
+            self._waiting += [_Reading(chat_id, part.name, partial(read, part), replaces=part) for part in pictures]
+            self._read_next()
+
     def abandon(self, chat_id: str, place: int) -> None:
         unwanted = [reading for reading in self._waiting if reading.chat_id == chat_id][place]
         self._waiting.remove(unwanted)
         unwanted.job.cancel()
+        if unwanted.replaces:
+            self.remove(chat_id, unwanted.replaces)
         self.changed.emit()
 
     def abandon_all(self, chat_id: str) -> None:
@@ -124,7 +146,7 @@ class Attaching(QObject):
         self._bridge.run(draw, chip.show_thumbnail, lambda _: None, owner=chip)
 
     def _add(self, reading: _Reading) -> bool:
-        if len(self._get(reading.chat_id).attachments) + len(self.being_read(reading.chat_id)) >= MAX_ATTACHMENTS:
+        if len(self.ready(reading.chat_id)) + len(self.being_read(reading.chat_id)) >= MAX_ATTACHMENTS:
             limit = plural(
                 "A message holds up to {count} file. Send it, then attach the rest.",
                 "A message holds up to {count} files. Send these, then attach the rest.",
@@ -132,9 +154,6 @@ class Attaching(QObject):
             )
             self.refused.emit(limit)
             return False
-        if self._is_for_text_model():
-            read = reading.read
-            reading.read = lambda report: with_its_words(read(report))
         self._waiting.append(reading)
         self._read_next()
         return True
@@ -163,9 +182,14 @@ class Attaching(QObject):
     def _store(self, reading: _Reading, attachment: Attachment) -> None:
         if reading not in self._waiting:  # It was removed, or its chat is gone.
             self._end(reading)
-            return
-        stored = self._engine.unsent.attach(reading.chat_id, attachment)
-        self._bridge.watch(stored, partial(self._attach, reading), partial(self._fail, reading))
+        elif reading.replaces:
+            draft = self._get(reading.chat_id)
+            parts = tuple(attachment.part if part == reading.replaces else part for part in draft.attachments)
+            self._put(reading.chat_id, Draft(draft.text, parts))
+            self._end(reading)
+        else:
+            stored = self._engine.unsent.attach(reading.chat_id, attachment)
+            self._bridge.watch(stored, partial(self._attach, reading), partial(self._fail, reading))
 
     def _attach(self, reading: _Reading, part: Part) -> None:
         if reading in self._waiting:

@@ -33,13 +33,7 @@ class Sending(QObject):
         self._workspace = workspace
         self._open_chat, self._drafts, self._turns = workspace.open_chat, workspace.vault.drafts, workspace.engine.turns
         self._attaching = Attaching(
-            workspace.engine,
-            workspace.bridge,
-            self._drafts,
-            self._drafts.get,
-            self._drafts.set,
-            self,
-            self._has_text_model,
+            workspace.engine, workspace.bridge, self._drafts, self._drafts.get, self._drafts.set, self
         )
         self._send_when_ready = False
         self._replying = False
@@ -73,6 +67,7 @@ class Sending(QObject):
     def send(self) -> None:
         """Enter is remembered while the chat or a file is still being read."""
         chat_id, session = self._chat, self._open_chat.session
+        self._suit_pictures()
         self._send_when_ready = not self._is_ready()
         draft = self._drafts.get(chat_id)
         if self._send_when_ready or session is None or not draft:
@@ -156,11 +151,12 @@ class Sending(QObject):
             self._refresh()
 
     def _refresh(self) -> None:
+        self._suit_pictures()
         draft, being_read = self._drafts.get(self._chat), self._attaching.being_read(self._chat)
         if draft.text != self.composer.editor.text():
             self.composer.editor.set_text(draft.text)
         self._replying = bool(self._turns.live(self._chat))
-        self.composer.chips.show_parts(draft.attachments, being_read)
+        self.composer.chips.show_parts(self._attaching.ready(self._chat), being_read)
         self.composer.show_state(replying=self._replying, has_draft=bool(draft or being_read))
         left_out = [left_out_note(part) for part in draft.attachments if part.left_out]
         if (problem := "\n".join(filter(None, [self._problem_with_images(), *left_out]))) != self._draft_problem:
@@ -183,11 +179,13 @@ class Sending(QObject):
         own = model_for(session, self._workspace.engine.library.snapshot) if session else None
         return list(self._open_chat.compared or filter(None, [own]))
 
-    def _has_text_model(self) -> bool:
-        return any(self._workspace.engine.models.known(model).sees_images is False for model in self._models_asked())
+    def _suit_pictures(self) -> None:
+        asked = self._models_asked() if self._drafts.get(self._chat).attachments else ()
+        if any(self._workspace.engine.models.known(model).sees_images is False for model in asked):
+            self._attaching.read_pictures(self._chat)
 
     def _problem_with_images(self) -> str:
-        models, attachments = self._workspace.engine.models, self._drafts.get(self._chat).attachments
+        models, attachments = self._workspace.engine.models, self._attaching.ready(self._chat)
         for model in self._models_asked() if attachments else ():
             try:
                 check_images(attachments, models.label(model), models.known(model).sees_images)

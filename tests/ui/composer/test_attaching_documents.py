@@ -2,6 +2,7 @@
 
 import threading
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
@@ -81,3 +82,23 @@ def test_a_scan_goes_as_its_words_to_a_model_that_cannot_see(desk, scripted_serv
     desk.send("How much?")
     sent = scripted_server.chats[-1]["messages"][-1]
     assert "932 dollars" in text_of(sent) and "base64" not in str(sent)
+
+
+@pytest.mark.parametrize("name", ["bill.pdf", "bill.jpg"])
+def test_so_does_one_that_was_attached_before_that_model_was_chosen(desk, scripted_server, tmp_path, monkeypatch, name):
+    require_program("tesseract")
+    scan("Total due 932 dollars").save(tmp_path / name, resolution=100)
+    desk.window.main_view.open_files([tmp_path / name, letter(tmp_path)])
+    desk.wait(lambda: len(attached(desk)) == 2)
+    names = attached(desk)
+    monkeypatch.setattr(
+        desk.workspace.engine._parts.models, "known", lambda ref: ModelInfo(ref.name, sees_images=False)
+    )
+    desk.send("How much?", wait=False)
+    assert "reads only text" not in desk.composer.problem
+    desk.wait(lambda: len(desk.texts()) == 2)
+    sent = scripted_server.chats[-1]["messages"][-1]
+    assert "932 dollars" in text_of(sent) and "base64" not in str(sent)
+    parts = desk.open_chat.session.messages[0].attachments
+    assert [part.name for part in parts] == names
+    assert desk.workspace.engine.chats.read_attachment(desk.open_chat.chat_id, parts[0].blob)
