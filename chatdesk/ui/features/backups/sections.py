@@ -68,7 +68,7 @@ class BackupsSection(QWidget):
         self._bridge.watch(self._backups.status(), self._show, owner=self)
 
     def _show(self, status: BackupStatus) -> None:
-        last, schedule = status
+        last, schedule = status.last_made, status.schedule
         self.schedule = None  # Filling the inputs in is no edit.
         made = tr("Last backup: {date}.", date=date_text(last))
         self.manual.text.setText(made if last else tr("This computer has made no backup yet."))
