@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from chatdesk.session import fields
 from chatdesk.session.events import Message, Value
 from chatdesk.session.ids import is_agents, is_followed_notebook
-from chatdesk.session.session import Session
+from chatdesk.session.session import Session, shown_title
 
 GLANCE_MESSAGES = 40
 _CLOCK_SLACK_SECONDS = 2
@@ -25,6 +25,10 @@ class Card(Value, frozen=True):
     put_away: bool = False
     trashed_at: float | None = None
     incomplete: bool = False  # Something that was once stored is damaged or missing.
+
+    @property
+    def shown_title(self) -> str:
+        return shown_title(self.title)
 
     @property
     def is_another_programs(self) -> bool:

@@ -22,6 +22,11 @@ T = TypeVar("T")
 UNTITLED = "New chat"
 
 
+def shown_title(title: str) -> str:
+    """In the window's language. The index keeps `UNTITLED` as it is, since commands read it too."""
+    return tr("New chat") if title == UNTITLED else title
+
+
 class Session:
     """The vault hands out copies, so one can be read on any thread."""
 

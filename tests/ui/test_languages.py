@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QTabBar
 from chatdesk import translation
 from chatdesk.engine.opening import Unlocker
 from chatdesk.translation import plural, tr
+from chatdesk.ui.shared.lists.rows_view import RowDelegate
 from chatdesk.ui.shell.general_settings import Appearance
 from chatdesk.ui.shell.settings_dialog import SettingsDialog
 from chatdesk.ui.startup.language import best_language, use_language
@@ -22,7 +23,7 @@ from chatdesk.vault.folders import Folders
 from tests.support._wanderer import fence_in
 from tests.support.labels import PseudoCatalogue, clipped_in, words_in
 from tests.support.scripted_server import refusal
-from tests.support.vaults import MemoryKeychain
+from tests.support.vaults import MemoryKeychain, add_turns
 
 _NAMES = (
     r"chatdesk|[Ss]cripted|Test server|English|Español|(Gemma|Granite|SmolLM2)( [\w.]*\d\w*)+|(Azure )?OpenAI|Anthropic"
@@ -204,3 +205,18 @@ def test_keys_and_the_palette_work_in_another_language(qapp, launch, scripted_se
 )
 def test_the_language_follows_the_system(preferred, expected):
     assert best_language(preferred, ["en", "es", "zh_CN"]) == expected
+
+
+def test_a_chat_without_a_title_has_one_in_the_windows_language_only(qapp, launch, monkeypatch):
+    use_language(qapp, "es")
+    desk = launch(lambda vault: add_turns(vault, "blank", "", "Hola"))
+    desk.wait(lambda: desk.open_chat.card and desk.workspace.vault.catalogue.cards)
+    assert desk.open_chat.card.title == desk.open_chat.session.title == "New chat"
+    assert desk.window.windowTitle() == f"{tr('New chat')} — chatdesk"
+    drawn, write = [], RowDelegate.write
+    monkeypatch.setattr(RowDelegate, "write", lambda *given, **more: (drawn.append(given[3]), write(*given, **more))[1])
+    desk.sidebar.grab()
+    assert tr("New chat") in drawn and "New chat" not in [*drawn, *words_in(desk.window)]
+    desk.window.main_view.organiser.rename(desk.open_chat.card, tr("New chat"))  # As Enter in the unchanged box does.
+    desk.settle()
+    assert desk.open_chat.session.title == "New chat"

@@ -131,7 +131,7 @@ class ChatPane(Surface):
 
     def _chat_title(self, chat_id: str) -> str:
         card = self._workspace.vault.catalogue.cards.get(chat_id)
-        return card.title if card else ""
+        return card.shown_title if card else ""
 
     def _refresh(self) -> None:
         open_chat, header = self._open_chat, self.header

@@ -61,4 +61,4 @@ class NotebookPage(QWidget):
 
     def _chat_row(self, card: Card) -> QWidget:
         show = partial(self._workspace.open_chat.open, card.id)
-        return row_button(self._theme, "chat", card.title, wording.day(card.updated_at), show)
+        return row_button(self._theme, "chat", card.shown_title, wording.day(card.updated_at), show)

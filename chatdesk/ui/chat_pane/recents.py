@@ -65,7 +65,7 @@ class Recents(QWidget):
         latest = nlargest(_CHATS_THAT_RANK, listed, key=attrgetter("updated_at"))
         used = {card.notebook: card.updated_at for card in reversed(latest)}
         notebooks = sorted(by_name(workspace.engine.library.snapshot), key=lambda one: -used.get(one.id, 0))
-        self._chats = [_Link(card.id, card.title, wording.day(card.updated_at)) for card in latest[:_MOST_ROWS]]
+        self._chats = [_Link(card.id, card.shown_title, wording.day(card.updated_at)) for card in latest[:_MOST_ROWS]]
         self._notebooks = [_Link(one.id, one.name) for one in notebooks[:_MOST_ROWS]]
         self._fill()
 

@@ -140,7 +140,7 @@ class OtherChat(QWidget):
         is_trashed = card.trashed_at is not None
         place = tr("Hidden from the list") if card.put_away else tr("Preview")
         self.kind.setText(tr("In the trash") if is_trashed else place)
-        self.title.show_text(shorten(card.title, _LONGEST_TITLE))
+        self.title.show_text(shorten(card.shown_title, _LONGEST_TITLE))
         self.facts.show_card(card, self._engine.library.snapshot)
         self.summary.show_text(excerpts.summary)
         self.summary_heading.setVisible(bool(excerpts.summary))

@@ -38,11 +38,11 @@ class Organiser(QObject):
             self.ask_for_title(card)
 
     def ask_for_title(self, card: Card) -> None:
-        ask_text(self._window, tr("Rename chat"), tr("Rename"), partial(self.rename, card), value=card.title)
+        ask_text(self._window, tr("Rename chat"), tr("Rename"), partial(self.rename, card), value=card.shown_title)
 
     def rename(self, card: Card, typed: str) -> None:
         title = one_line(typed)
-        if title and title != card.title:
+        if title and title != card.shown_title:
             try:
                 self._assign([card], fields.TITLE, checked_title(title), partial(replace, title=title))
             except InvalidInputError as error:

@@ -19,7 +19,7 @@ def tokens(count: int) -> str:
 
 def about_chats(cards: Sequence[Card], titled: str, counted: str, longest: int = _LONGEST_NAME, **values: str) -> str:
     """One chat goes by its title, which `titled` has a blank for, and several by their number."""
-    return titled.format(title=titles.shorten(cards[0].title, longest), **values) if len(cards) == 1 else counted
+    return titled.format(title=titles.shorten(cards[0].shown_title, longest), **values) if len(cards) == 1 else counted
 
 
 def day(at: float) -> str:

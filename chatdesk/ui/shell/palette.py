@@ -146,10 +146,11 @@ class Palette(Surface):
     def _chats(self, words: list[str]) -> list[_Command]:
         cards = [card for card in self._catalogue.cards.values() if card.trashed_at is None]
         for word in words:
-            cards = [card for card in cards if word in card.title.casefold()]
+            cards = [card for card in cards if word in card.shown_title.casefold()]
         latest = nlargest(_MOST_CHATS, cards, key=attrgetter("updated_at"))
         return [
-            _Command(shorten(card.title, 56), tr("Chat"), partial(self._open_chat.open, card.id)) for card in latest
+            _Command(shorten(card.shown_title, 56), tr("Chat"), partial(self._open_chat.open, card.id))
+            for card in latest
         ]
 
     def _run_current(self) -> None:

@@ -17,7 +17,7 @@ from chatdesk.session.events import Citation, Part, Value
 from chatdesk.session.ids import new_id
 from chatdesk.session.library import NotebookFile
 from chatdesk.session.registers import Edit
-from chatdesk.session.session import Session
+from chatdesk.session.session import Session, shown_title
 from chatdesk.session.values import ModelRef
 from chatdesk.translation import tr
 from chatdesk.ui.state.drafts import Drafts
@@ -88,7 +88,7 @@ class OpenChat(QObject):
             return tr("Temporary chat")
         if self.is_new and not (self.session and self.session.get(fields.TITLE)):
             return tr("New chat")
-        return self.session.title if self.session else self.card.title if self.card else ""
+        return shown_title(self.session.title) if self.session else self.card.shown_title if self.card else ""
 
     def open(self, chat_id: str, message_id: str | None = None, words: Sequence[str] = ()) -> None:
         """With `message_id`, switch to that message's branch if need be, scroll to it and highlight `words`."""

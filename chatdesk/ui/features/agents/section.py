@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from chatdesk.engine.agents import FOUND, LISTED, MEMORIES, READ, Read, server_entry
 from chatdesk.engine.engine import Engine
 from chatdesk.engine.notebooks import by_name
+from chatdesk.session.session import shown_title
 from chatdesk.translation import tr
 from chatdesk.ui.widgets.bridge import Bridge
 from chatdesk.ui.widgets.buttons import Button
@@ -92,7 +93,7 @@ class AgentsSection(QWidget):
             sentences.get(read.how, sentences[READ]).format(
                 time=QLocale().toString(QDateTime.fromSecsSinceEpoch(int(read.at)), QLocale.FormatType.ShortFormat),
                 agent=read.agent,
-                title=read.title or read.chat_id,
+                title=shown_title(read.title) or read.chat_id,
             )
             for read in reads
         )

@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.engine.backups import Backups, Finding, Report
+from chatdesk.session.session import shown_title
 from chatdesk.session.titles import shorten
 from chatdesk.translation import plural, tr
 from chatdesk.ui.shared.security.flow import Flow, closing
@@ -79,4 +80,4 @@ class Checking(Flow):
         if finding.session_id:
             buttons.append(Button(tr("Open"), closing(dialog, partial(self.chat_requested.emit, finding.session_id))))
         icon = "warning" if finding.problems else "info"
-        return ChoiceCard(self._theme, icon, shorten(finding.title, _LONGEST_TITLE), text, *buttons)
+        return ChoiceCard(self._theme, icon, shorten(shown_title(finding.title), _LONGEST_TITLE), text, *buttons)

@@ -36,7 +36,7 @@ class ExportFlow(QObject):
     def _of_chats(self, cards: Sequence[Card]) -> NamedScope:
         scope, count = Scope([card.id for card in cards]), len(cards)
         if len(cards) == 1:
-            return NamedScope(tr("This chat: {title}", title=cards[0].title), cards[0].title, scope)
+            return NamedScope(tr("This chat: {title}", title=cards[0].shown_title), cards[0].shown_title, scope)
         return NamedScope(
             plural("The selected {count} chat", "The selected {count} chats", count), figures.chats(count), scope
         )

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject
 from chatdesk.markup.colouring import extension_for
 from chatdesk.session.card import Card
 from chatdesk.session.events import ASSISTANT, Message
-from chatdesk.session.session import Session
+from chatdesk.session.session import Session, shown_title
 from chatdesk.translation import tr
 from chatdesk.ui.state.registries import Action, ChatAction
 from chatdesk.ui.state.workspace import Workspace
@@ -138,7 +138,7 @@ class _ReadingActions(QObject):
 def _as_markdown(session: Session) -> str:
     from chatdesk.engine.exchange import literal, messages_as_markdown
 
-    return f"# {literal(session.title)}\n\n{messages_as_markdown(session.messages)}"
+    return f"# {literal(shown_title(session.title))}\n\n{messages_as_markdown(session.messages)}"
 
 
 def install(workspace: Workspace, transcript: TranscriptView) -> None:

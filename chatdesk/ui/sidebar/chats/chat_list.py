@@ -136,7 +136,7 @@ class ChatList(RowsView[Row]):
 
     def text_of(self, row: Row) -> str:
         if isinstance(row, Card):
-            return row.title
+            return row.shown_title
         return row.text if isinstance(row, Heading) else row.notebook.name
 
     def description_of(self, row: Row) -> str:
@@ -158,8 +158,9 @@ class ChatList(RowsView[Row]):
         if isinstance(row, NotebookRow):
             return row.notebook.name
         facts = self._facts(row)
-        is_cut = QFontMetrics(self.font()).horizontalAdvance(row.title) > self.box_of(place).width() - self.theme.px(66)
-        return "\n".join([row.title] * is_cut + facts[2:])
+        width = QFontMetrics(self.font()).horizontalAdvance(row.shown_title)
+        is_cut = width > self.box_of(place).width() - self.theme.px(66)
+        return "\n".join([row.shown_title] * is_cut + facts[2:])
 
     def activate(self, row: Row) -> None:
         if isinstance(row, NotebookRow) and not row.is_open:

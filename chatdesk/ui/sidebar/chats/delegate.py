@@ -99,7 +99,7 @@ class ChatDelegate(RowDelegate[Row]):
             self.draw_icon(painter, self.take_last(room, theme.px(13)), "edit", size=13)
         if card.incomplete:
             self.draw_icon(painter, self.take_last(room, theme.px(13)), "warning", "warning", 13)
-        self.write(painter, room, card.title, "strong" if card.id in self._marks.unread else "control")
+        self.write(painter, room, card.shown_title, "strong" if card.id in self._marks.unread else "control")
 
     def _paint_activity(self, painter: QPainter, room: QRect, chat_ids: set[str]) -> None:
         """Three dots for a reply in progress, and one larger dot for an unread one."""

@@ -127,7 +127,7 @@ def _is_loose(card: Card) -> bool:
 
 def _sort(cards: list[Card], order: str) -> None:
     if order == "title":
-        cards.sort(key=lambda card: fold(card.title))
+        cards.sort(key=lambda card: fold(card.shown_title))
     else:
         cards.sort(key=_KEYS[order], reverse=True)
 

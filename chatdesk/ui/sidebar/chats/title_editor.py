@@ -18,7 +18,7 @@ class TitleEditor(QLineEdit):
     """Not the view's own editor, which would close whenever a reply moved a row. `on_end` gets None for Esc."""
 
     def __init__(self, card: Card, parent: QWidget, on_end: Callable[[str | None], object]) -> None:
-        super().__init__(card.title, parent)
+        super().__init__(card.shown_title, parent)
         self.card = card
         self._on_end: Callable[[str | None], object] | None = on_end
         self.setAccessibleName(tr("Chat title"))

@@ -102,7 +102,7 @@ class ResultList(RowsView[Result]):
             return tr("Looser matches")
         if row.is_more:
             return tr("More in this file") if row.chat.is_file else tr("More in this chat")
-        return row.hit.snippet.text if row.hit else row.chat.card.title
+        return row.hit.snippet.text if row.hit else row.chat.card.shown_title
 
     def description_of(self, row: Result) -> str:
         if row.is_heading:
@@ -170,7 +170,9 @@ class _ResultDelegate(RowDelegate[Result]):
             if row.chat.card.put_away or row.chat.card.trashed_at is not None:
                 icon = "eye-off" if row.chat.card.trashed_at is None else "trash"
                 self.draw_icon(painter, self.take_last(room, theme.px(13)), icon, size=13)
-            self._write_marked(painter, room, row.chat.title, theme.font("strong"), "text", 1)
+            card = row.chat.card
+            title = row.chat.title if card.shown_title == card.title else Snippet(card.shown_title)
+            self._write_marked(painter, room, title, theme.font("strong"), "text", 1)
             return
         gutter = QRect(room.left(), room.top() + theme.px(4), theme.px(13), theme.px(_LINE_HEIGHT))
         room.setLeft(gutter.right() + theme.px(7))
