@@ -30,6 +30,9 @@ _TAGS = {
 }  # fmt: skip
 _OPENABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _TABLE = '<table border="1" cellspacing="0" cellpadding="6" style="border-collapse: collapse">'
+# A spreadsheet would run a formula, and drop digits of a postcode, a telephone number or a long id.
+_NO_NUMBER = re.compile(r"=.*|0\d+|\+\d{7,}|\d{16,}", re.DOTALL)
+_AS_TEXT = """ sdnum="1033;0;@" style='mso-number-format: "\\@"'"""  # For LibreOffice, and for Excel.
 
 
 class Manner(NamedTuple):
@@ -143,7 +146,8 @@ def _row(row: TableRow, manner: Manner) -> str:
     tag, cells = "th" if row.is_head else "td", []
     for cell, alignment in zip(row.cells, row.grid.alignments, strict=False):
         side = alignment.lower() if alignment in ("Center", "Right") else "right" if _direction(cell) else "left"
-        cells.append(f'<{tag} align="{side}"{_direction(cell)}>{_inline(cell, manner)}</{tag}>')
+        kind = _AS_TEXT if _NO_NUMBER.fullmatch("".join([span.text for span in cell]).strip()) else ""
+        cells.append(f'<{tag} align="{side}"{kind}{_direction(cell)}>{_inline(cell, manner)}</{tag}>')
     return f"<tr>{''.join(cells)}</tr>"
 
 

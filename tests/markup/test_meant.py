@@ -268,3 +268,15 @@ def test_details_end_at_their_own_end():
 )
 def test_other_details_stay_in_view(text):
     assert [summary for summary, _ in folds(text)] == [""]
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_marked"),
+    [
+        *[(cell, True) for cell in ("=1+1", "`=A1`", "=1<br>+1", "007", "**02134**", "+351210000000", "1" * 16)],
+        *[(cell, False) for cell in ("12", "0", "0.5", "-5", "+5", "1,250", "50%", "a = b", "")],
+    ],
+)
+def test_a_cell_that_a_spreadsheet_would_run_or_lose_digits_of_is_marked_as_text(cell, is_marked):
+    page = as_html(parse(f"| a | b |\n|-|-|\n| {cell} | x |", whole=True))
+    assert page.count('sdnum="1033;0;@"') == page.count("mso-number-format") == is_marked
