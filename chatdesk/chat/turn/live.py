@@ -61,6 +61,11 @@ class LiveReply(msgspec.Struct, frozen=True):
     asked: ModelRef | None = None  # None for the chat's own model.
     began: float = msgspec.field(default_factory=time.monotonic)
     ended: ReplyEnded | None = None  # Told only where there are several, since the others go on.
+    changes: int = 0
+
+    def is_behind(self, other: LiveReply | None) -> bool:
+        """A notice can still be on its way when the latest state has been asked for, and shown."""
+        return other is not None and other.id == self.id and self.changes < other.changes
 
     @property
     def message(self) -> Message:

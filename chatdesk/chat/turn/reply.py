@@ -330,6 +330,6 @@ class ReplyRun:
     def _remark(self, text: str, standing: bool = False) -> None:
         self._publish(Remark(self._reply.session_id, text, standing))
 
-    def _show(self, added_text: str = "", **changes: Any) -> None:
-        self._reply = msgspec.structs.replace(self._reply, **changes)
+    def _show(self, added_text: str = "", **fields: Any) -> None:
+        self._reply = msgspec.structs.replace(self._reply, changes=self._reply.changes + 1, **fields)
         self._publish(ReplyChanged(self._reply.session_id, self._reply, added_text))

@@ -75,6 +75,7 @@ class TranscriptView(QWidget):
         self._stream.timeout.connect(self.draw_live)
         self._undrawn: LiveReply | None = None
         self._held = ""  # The reply whose start has been held once. From then on the reader decides.
+        self._to_hold: LiveReply | None = None
         pointer, keys = Pointer(canvas), Keys(canvas)
         pointer.menu_requested.connect(self._open_menu)
         pointer.passage_clicked.connect(self._open_passage)
@@ -147,7 +148,7 @@ class TranscriptView(QWidget):
             if self.conversation.live:
                 self.conversation.take_live(None)
                 self._show_changes()
-        elif live.session_id == self.conversation.id:
+        elif live.session_id == self.conversation.id and not live.is_behind(self._undrawn or self.conversation.live):
             self._undrawn = live
             if not self._stream.isActive():
                 self.draw_live()
@@ -217,7 +218,7 @@ class TranscriptView(QWidget):
         conversation.archive_shown = bool(place and place.archive_shown)
         self._awaited_place = self._reported_place = place
         self._undrawn = self._switching = None
-        self._held = ""
+        self._held, self._to_hold = "", None
         self.finding.reset()
         self.canvas.start(conversation)
         self.editors.make_room()
@@ -229,24 +230,27 @@ class TranscriptView(QWidget):
             self.canvas.scroller.restore(self._awaited_place if is_there else None)
         if conversation.entries or conversation.session:
             self._awaited_place = None
+        was_following = self.canvas.scroller.following
         self.canvas.rows.outdate()
         self.canvas.lay_out()
+        if self._to_hold:
+            self._hold_start(self._to_hold, was_following)
 
     def draw_live(self) -> None:
         """Draw the words that are waiting for the timer."""
         live, self._undrawn = self._undrawn, None
         if live:
             self.conversation.take_live(live)
-            was_following = self.canvas.scroller.following
+            self._to_hold = live if live.id != self._held and live.text else None
             self._show_changes()
-            if live.id != self._held and live.text:
-                self._hold_start(live, was_following)
             self._stream.start()
 
     def _hold_start(self, live: LiveReply, was_following: bool) -> None:
         """Follow a reply only until its start reaches the top, since people read more slowly than models write."""
         scroller, top = self.canvas.scroller, self._theme.px(_ABOVE_REPLY) + self.canvas.scroller.headroom
         first = next((placed for placed in scroller.placed if placed.row.entry.id == live.id), None)
+        if first or not was_following:  # Otherwise it has overtaken its prompt, and is shown with that.
+            self._to_hold = None
         if not was_following:
             self._held = live.id
         elif first and first.y < top and live.said.parts[-1].kind != REASONING:

@@ -37,6 +37,29 @@ def test_a_long_reply_keeps_its_start_in_view_until_the_reader_jumps(desk, scrip
     desk.wait(lambda: "Paragraph 0." in in_view(desk))
 
 
+def test_a_reply_that_ends_before_its_prompt_is_shown_keeps_its_start_in_view(desk, scripted_server, monkeypatch):
+    desk.send("Hello")
+    scripted_server.queue(Reply(chunks=["".join(PARAGRAPHS)]))
+    with monkeypatch.context() as patch:
+        patch.setattr(desk.open_chat, "_show", lambda session: None)
+        desk.workspace.engine.turns.send(desk.open_chat.chat_id, "All at once")
+        desk.wait(lambda: desk.transcript.conversation.live_is_over)
+    desk.open_chat.reload()
+    desk.wait(lambda: len(desk.texts()) == 4)
+    assert "Paragraph 0." in in_view(desk)
+
+
+def test_a_late_notice_does_not_take_words_back(desk, scripted_server):
+    desk.send("Hello")
+    reply, heard = scripted_server.queue(Reply(chunks=PARAGRAPHS, pause_after=60)), []
+    desk.workspace.engine.turns.send(desk.open_chat.chat_id, "Go on", listener=heard.append)
+    desk.wait(lambda: desk.transcript.conversation.live and "59" in desk.transcript.conversation.live.text)
+    desk.transcript.set_live(next(notice.reply for notice in heard if getattr(notice, "added_text", "")))
+    desk.transcript.draw_live()
+    assert "59" in desk.transcript.conversation.live.text
+    reply.resume.set()
+
+
 def test_reasoning_shows_while_it_comes_and_then_folds_to_its_time(desk, scripted_server):
     reply = scripted_server.queue(Reply("Four.", reasoning="Adding", pause_after=1, delay=0.6))
     desk.send("Two and two?", wait=False)

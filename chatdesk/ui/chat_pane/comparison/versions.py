@@ -51,7 +51,8 @@ class Versions:
     def take(self, reply: LiveReply) -> bool:
         """Whether it is a new one. That takes the place of a failure of the same model."""
         if reply.id in self._replies:
-            self._replies[reply.id] = reply
+            if not reply.is_behind(self._replies[reply.id]):
+                self._replies[reply.id] = reply
             return False
         replies = list(self._replies.values())
         failed = (place for place, one in enumerate(replies) if one.asked == reply.asked and _left_nothing(one))
