@@ -21,7 +21,7 @@ class Image(Struct, frozen=True):
         return f"Image({self.media_type!r}, {len(self.data)} bytes)"
 
 
-class Text(Struct, frozen=True):
+class Text(Struct, frozen=True, gc=False):
     text: str
 
 
@@ -57,7 +57,7 @@ Shown: TypeAlias = Text | Image
 RequestPart: TypeAlias = Shown | ToolCall | ToolResult
 
 
-class RequestMessage(Struct, frozen=True):
+class RequestMessage(Struct, frozen=True, gc=False):
     """`role` is user or assistant. The parts go in their order, wherever the API has one."""
 
     role: str

@@ -67,7 +67,7 @@ def state_of(store, chats):
     state = {}
     for chat in chats:
         entries, session = store.sessions.entries(chat), store.sessions.load(chat)
-        stored = {event.id: msgspec.json.decode(encoded) for event, encoded in entries}
+        stored = {entry.event.id: msgspec.json.decode(entry.encoded) for entry in entries}
         blobs = [part.blob for message in session.tree.walk() for part in message.parts if part.blob]
         files = {blob: store.blobs.get(chat, blob) for blob in blobs}
         state[chat] = (stored, files, session.messages, session.title, session.archived_ids())

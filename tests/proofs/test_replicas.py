@@ -373,7 +373,7 @@ class ThreeReplicas(RuleBasedStateMachine):
             assert key in self.deleted or store.blobs.get(chat, blob) == self.written[key].encode()
         notes = {key for key, note in self.notes.items() if self.erased.isdisjoint(note.sources)} - self.deleted
         entries = [entry for chat in CHATS if store.sessions.exists(chat) for entry in store.sessions.entries(chat)]
-        assert {event.id for event, _ in entries if not event.erased} & self.notes.keys() == notes
+        assert {entry.event.id for entry in entries if not entry.event.erased} & self.notes.keys() == notes
         assert on_disk & self.notes.keys() == notes
         library = store.library.current
         assert {file.part.text for file in library.items(NotebookFile)} == self.files
@@ -381,7 +381,7 @@ class ThreeReplicas(RuleBasedStateMachine):
         assert library.find(Notebook, "book") or not self.files
         gone = {key for key, source in self.memories.items() if source in self.erased}
         assert {memory.id for memory in library.items(Memory)} & self.memories.keys() == self.memories.keys() - gone
-        stored = [event for file in store.library.stream.read()[0].files for event, _ in file.entries]
+        stored = [entry.event for file in store.library.stream.read()[0].files for entry in file.entries]
         assert not [event for event in stored if event.value and event.key.split("/")[1] in gone]
 
     def state_of(self, store):

@@ -8,14 +8,15 @@ from PySide6.QtCore import QObject, Qt, QTimer
 
 _INTERVAL_MS = 1000
 _BUSY_SECONDS = 0.05  # Of the GUI thread's time between two turns.
-_MOST_TURNS_PUT_OFF = 120
+_LULL_TURNS = 5
+_USUAL_COLLECTIONS, _MOST_COLLECTIONS = 10, 600  # Of what is new, between two of everything.
 
 
 class Collector(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         gc.disable()
-        self._worked, self._turns_put_off = time.thread_time(), 0
+        self._worked, self._quiet_turns, self._collections = time.thread_time(), 0, 0
         self._timer = QTimer(self, interval=_INTERVAL_MS, timerType=Qt.TimerType.VeryCoarseTimer)
         self._timer.timeout.connect(self.collect_if_due)
         self._timer.timeout.connect(self._trim_after_work)
@@ -23,15 +24,15 @@ class Collector(QObject):
         self._all_worked = time.process_time()
 
     def collect_if_due(self) -> None:
-        """Each generation in its turn, as the interpreter would. Older ones outlast a frame, so they await a lull."""
-        due = [count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+        """New objects at every turn, so that they never pile up. The old ones take frames, and await a lull."""
         is_busy = time.thread_time() - self._worked > _BUSY_SECONDS
-        if due[0] and due[1] and is_busy and self._turns_put_off < _MOST_TURNS_PUT_OFF:
-            self._turns_put_off += 1
-            gc.collect(0)
-        elif due[0]:
-            self._turns_put_off = 0
-            gc.collect(2 if due[1] and due[2] else 1 if due[1] else 0)
+        self._quiet_turns = 0 if is_busy else self._quiet_turns + 1
+        if self._collections >= (_USUAL_COLLECTIONS if self._quiet_turns >= _LULL_TURNS else _MOST_COLLECTIONS):
+            self._collections = 0
+            gc.collect()
+        elif gc.get_count()[0] > gc.get_threshold()[0]:
+            self._collections += 1
+            gc.collect(1)
         self._worked = time.thread_time()
 
     def _trim_after_work(self) -> None:

@@ -54,12 +54,13 @@ def blobs_named_by(entries: Iterable[Entry]) -> set[str]:
 def possible_blobs(library: Iterable[Entry]) -> list[tuple[str, str]]:
     """Each blob that an item of any kind names, after each id in that item, since any of them may be its owner."""
     items: dict[str, dict[str, object]] = {}
-    for event, encoded in library:
+    for entry in library:
+        event = entry.event
         if isinstance(event, Assignment):
             path, _, attribute = event.key.rpartition("/")
             items.setdefault(path, {})[attribute] = event.value
         else:
-            items[event.id] = _decoded(bytes(encoded))
+            items[event.id] = _decoded(bytes(entry.encoded))
     return [
         (owner, blob)
         for path, item in items.items()

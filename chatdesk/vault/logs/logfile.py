@@ -4,7 +4,7 @@ import errno
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 import msgspec
 
@@ -19,7 +19,7 @@ _WRITE_BYTES = 1 << 20
 _CLOSINGS = 2
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, frozen=True, gc=False):
     """An event with the JSON that it was stored as, which may hold more than this release understands."""
 
     event: Event

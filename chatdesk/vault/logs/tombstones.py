@@ -44,7 +44,7 @@ class Tombstones:
 
     def _learn(self, entries: Sequence[Entry]) -> set[str]:
         sessions = set()
-        for event, _ in entries:
+        for event in (entry.event for entry in entries):
             if isinstance(event, Tombstone) and event.id not in self._seen:
                 name = self._key.name_for(event.session)
                 self._seen.add(event.id)

@@ -126,9 +126,9 @@ class LibraryStore:
 
 def _without_superseded(entries: Entries) -> Entries:
     registers = Registers()
-    for event, _ in entries.values():
-        if isinstance(event, Assignment):
-            registers.assign(event)
+    for entry in entries.values():
+        if isinstance(entry.event, Assignment):
+            registers.assign(entry.event)
     winners = {winner.id for winner in registers.winners.values()}
     return {
         event_id: entry

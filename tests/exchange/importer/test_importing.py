@@ -92,7 +92,7 @@ def test_two_computers_make_the_same_events(service, tmp_path):
         import_chats(other, [sample])
 
         ours, theirs = (vault.call(lambda store: store.sessions.entries(chat)) for vault in (service, other))
-    assert {event.id: event for event, _ in ours} == {event.id: event for event, _ in theirs}
+    assert {one.event.id: one.event for one in ours} == {one.event.id: one.event for one in theirs}
 
 
 def test_a_file_without_times_is_not_news_for_being_touched(service, tmp_path):

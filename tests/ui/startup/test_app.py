@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import weakref
 from pathlib import Path
 
@@ -94,6 +95,34 @@ def test_garbage_is_collected_on_the_gui_thread_only(qtbot):
         collector.deleteLater()
         gc.enable()
     assert freed_on == [threading.main_thread()]
+
+
+def test_old_garbage_waits_until_the_window_has_been_still_for_a_while(qtbot, monkeypatch):
+    class Cycle:
+        def __init__(self):
+            self.me = self
+
+    worked, kept = [0.0], []
+    monkeypatch.setattr(time, "thread_time", lambda: worked[0])
+
+    def turns(count, busy):
+        for _ in range(count):
+            kept.extend(Cycle() for _ in range(gc.get_threshold()[0] + 500))
+            worked[0] += busy
+            collector.collect_if_due()
+
+    collector, old = Collector(), Cycle()
+    try:
+        turns(1, busy=0.5)
+        old = weakref.ref(old)
+        turns(30, busy=0.5)
+        turns(2, busy=0)  # As while a model thinks.
+        assert old() is not None
+        turns(5, busy=0)
+        assert old() is None
+    finally:
+        collector.deleteLater()
+        gc.enable()
 
 
 def test_qts_tools_find_the_strings(tmp_path):
