@@ -1,6 +1,7 @@
 """Titles and names: the rule for those that people give, and a chat's automatic one."""
 
 import re
+from bisect import bisect_right
 
 from chatdesk.errors import InvalidInputError
 from chatdesk.session.text import mend
@@ -19,6 +20,9 @@ _THOUGHT_END = re.compile(
 _OWN_BLOCK = re.compile(r"^[ \t]*+(?:#{1,6}|[-*+]|[0-9]{1,3}[.)])[ \t].*", re.MULTILINE)  # A heading or a list's item.
 _LAST_STOP = re.compile(r"(?<=[^\s.:])[:：。]$")
 _SHORTEST_THOUGHT = 16  # In bytes, since a script that needs more of them says more with each character.
+# The starts and ends of common runs in which each code point is a whole character: Latin, Greek and Cyrillic,
+# punctuation, kana, ideographs, Hangul and wide forms.
+_STANDING_ALONE = "\0\u0300\u0370\u0483\u2010\u2028\u3000\u302a\u3041\u3097\u30a0\ua000\uac00\ud7a4\uff01\uff9e"
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 
 
@@ -78,7 +82,7 @@ def shorten(text: str, limit: int) -> str:
 
 def _characters(text: str, wanted: int) -> list[str]:
     """At least the first `wanted`, if there are as many."""
-    if max(text[: wanted + 1]) < "\u0300":  # Below the first combining mark, each code point is a character.
+    if all(bisect_right(_STANDING_ALONE, point) % 2 for point in text[: wanted + 1]):
         return list(text[:wanted])
     import regex  # Late: it costs 20 ms, which opening a chat should not pay without need.
 

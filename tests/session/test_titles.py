@@ -3,7 +3,7 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chatdesk.session.titles import MAX_TITLE, title_from
+from chatdesk.session.titles import MAX_TITLE, shorten, title_from
 
 FAMILY = "👨‍👩‍👧‍👦"
 
@@ -46,3 +46,10 @@ def test_any_title_is_one_short_line(prompt):
     title = title_from(prompt)
     assert len(regex.findall(r"\X", title)) <= MAX_TITLE
     assert title == " ".join(title.split())
+
+
+def test_no_character_is_cut_in_two_whatever_its_script():
+    for point in map(chr, range(0x20, 0x10000)):
+        text = f"가{point}a{point * 3}"
+        if len(characters := regex.findall(r"\X", text)) < len(text):
+            assert shorten(text, len(characters)) == text
