@@ -13,6 +13,7 @@ class MessageTree:
         # Orphans hang from the nearest message above their depth, so both sides of a gap show in order.
         self.bridges: dict[str, str | None] = {}
         self._children: dict[str | None, tuple[Message, ...]] = {}
+        self._forking: set[str | None] = set()  # Those with several children.
 
     def add(self, messages: Iterable[Message]) -> None:
         added = [message for message in messages if message.id not in self.by_id]
@@ -21,7 +22,8 @@ class MessageTree:
             in_order = in_order and (message.parent is None or message.parent in self.by_id)
             self.by_id[message.id] = message
         if not in_order:
-            self._children, self.bridges, added = {}, self._find_bridges(), list(self.by_id.values())
+            self._children, self._forking = {}, set()
+            self.bridges, added = self._find_bridges(), list(self.by_id.values())
         children = self._children
         forks: dict[str | None, list[Message]] = {}
         for message in added:
@@ -32,6 +34,7 @@ class MessageTree:
                 children[parent] = (message,)
         for parent, more in forks.items():
             children[parent] = tuple(sorted((*children[parent], *more), key=_age))
+        self._forking.update(forks)
 
     def parent_of(self, message: Message) -> str | None:
         return self.bridges.get(message.id, message.parent)
@@ -70,12 +73,12 @@ class MessageTree:
         return max(ends, key=_age, default=self.by_id[message_id])
 
     def forks(self) -> list[tuple[Message, ...]]:
-        forks = [siblings for siblings in self._children.values() if len(siblings) > 1]
-        return sorted(forks, key=lambda siblings: _age(siblings[0]))
+        return sorted(map(self.children, self._forking), key=lambda siblings: _age(siblings[0]))
 
     def copy(self) -> Self:
         twin = type(self)()
         twin.by_id, twin.bridges, twin._children = self.by_id.copy(), self.bridges.copy(), self._children.copy()
+        twin._forking = self._forking.copy()
         return twin
 
     def _find_bridges(self) -> dict[str, str | None]:

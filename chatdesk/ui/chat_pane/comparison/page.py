@@ -27,7 +27,7 @@ class ComparisonPage(QWidget):
         self._engine, self._theme, theme = workspace.engine, workspace.theme, workspace.theme
         self._shown: tuple[Session, Versions] | None = None
         self._first = self._next = 0
-        self._on_path: set[str] = set()
+        self._on_path = ""
         self.prompt, self.position = ElidedLabel("", "muted"), Label("", "caption")
         self.earlier = IconButton(theme, "chevron-left", tr("Previous version"), lambda: self.step(-1))
         self.later = IconButton(theme, "chevron-right", tr("Next version"), lambda: self.step(1))
@@ -49,7 +49,8 @@ class ComparisonPage(QWidget):
             self._first = 0
         self._shown = session, versions
         listed = [version.id for version in versions.listed(session)]
-        self._on_path = set(listed).intersection(message.id for message in session.messages)
+        wanted = {*listed, versions.parent}  # With the parent, so that the search of a long chat ends near its end.
+        self._on_path = next((message.id for message in reversed(session.messages) if message.id in wanted), "")
         parent = session.tree.by_id.get(versions.parent or "")
         self.prompt.setText(prompt_line(parent) if parent and parent.role == USER else tr("Versions"))
         if reveal in listed:
@@ -123,4 +124,4 @@ class ComparisonPage(QWidget):
         model = version.model
         name = self._engine.models.label(model) if model else tr("Version {number}", number=place + 1)
         is_busy = any(other.is_arriving for other in listed)
-        one.show_version(chat_id, version, name, is_current=version.id in self._on_path, is_busy=is_busy)
+        one.show_version(chat_id, version, name, is_current=version.id == self._on_path, is_busy=is_busy)

@@ -181,12 +181,12 @@ class Conversation:
         live = self.live
         if live is None or live.parent is None or self._is_saved(live):
             return path
-        if path and path[-1].id == live.parent:
-            return [*path, live.message]
+        for end in range(len(path), 0, -1):
+            if path[end - 1].id == live.parent:
+                return [*path[:end], live.message]
         if self.session and live.parent in self.session.tree.by_id:
             return [*self.session.tree.path_to(live.parent), live.message]
-        ids = [message.id for message in path]
-        return [*path[: ids.index(live.parent) + 1], live.message] if live.parent in ids else path
+        return path
 
     def _unanswered(self) -> Unanswered | None:
         if self.session is None or self.live or not self.path:

@@ -62,11 +62,14 @@ class TranscriptScrollBar(QScrollBar):
         self.setVisible(reach > 0)
 
     def _take_entries(self) -> None:
-        entries = self._scroller.rows.conversation.entries
-        if entries is not self._entries:
-            known = self._known
+        """A chat changes at its end, and all before a message that has kept its place is taken to be as it was."""
+        before, entries, known = self._entries, self._scroller.rows.conversation.entries, self._known
+        if entries is not before:
+            kept = min(len(before), len(entries))
+            while kept and not (isinstance(last := entries[kept - 1], Message) and last.id == before[kept - 1].id):
+                kept -= 1
             self._entries = entries
-            self._heights = [known.get(entry.id) or known.setdefault(entry.id, _guess(entry)) for entry in entries]
+            self._heights[kept:] = [known.get(e.id) or known.setdefault(e.id, _guess(e)) for e in entries[kept:]]
 
     def _scale(self) -> float:
         return self._scroller.rows.look.px(1000) / 1000
