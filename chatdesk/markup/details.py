@@ -1,17 +1,17 @@
 """The stretches of a reply that its author put in <details>, to be shown only when they are asked for."""
 
-import re
 from itertools import islice
 from typing import NamedTuple
 
 from chatdesk.markup.mending import with_fences_nested
 from chatdesk.markup.plain import without_markdown
 from chatdesk.markup.segments import Segment, can_end, definitions_in, split
+from chatdesk.patterns import lazily
 
 _MOST_TAGS = 200
 _LONGEST_SUMMARY = 70  # It becomes a button, so a longer one would be cut off.
-_TAG = re.compile(r"(?im)^ {0,3}<details( open)?>|</details>(?=[ \t]*$)")
-_SUMMARY = re.compile(r"(?is)\s*<summary>(.{1,300}?)</summary>")
+_TAG = lazily(r"(?im)^ {0,3}<details( open)?>|</details>(?=[ \t]*$)")
+_SUMMARY = lazily(r"(?is)\s*<summary>(.{1,300}?)</summary>")
 
 
 class Stretch(NamedTuple):

@@ -1,12 +1,12 @@
 """Which way a paragraph runs."""
 
-import re
 from collections.abc import Iterable
 
 from chatdesk.markup.blocks import Span, Style
+from chatdesk.patterns import lazily
 
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff]")
-_CITED = re.compile(r'"[^"]*+"|“[^“”]*+”|«[^«»]*+»|\([^()]*+\)')
+_RIGHT_TO_LEFT = lazily("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff]")
+_CITED = lazily(r'"[^"]*+"|“[^“”]*+”|«[^«»]*+»|\([^()]*+\)')
 _READ = 600
 
 

@@ -2,9 +2,11 @@
 
 import re
 
+from chatdesk.patterns import lazily
+
 MAX_FORMULA = 3000
 OPEN, CLOSE = "\ufdd0", "\ufdd1"  # Noncharacters, which Unicode reserves for uses like this one.
-PLACEHOLDER = re.compile(f"{OPEN}([0-9]+){CLOSE}")
+PLACEHOLDER = lazily(f"{OPEN}([0-9]+){CLOSE}")
 
 _INSIDE = r"(?!\n[ \t>]*\n|~~~)"  # A formula never leaves its paragraph, nor reaches into code.
 _ENVIRONMENTS = "equation|align|aligned|alignat|gather|gathered|multline|eqnarray|split|cases|array|[pbBvV]?matrix"
@@ -24,7 +26,7 @@ _CODE_OR_FORMULA = rf"""(?x)
       | (?<![0-9A-Za-z$]) \$ (?![\s,.;:)]) (?:\\.|[^`$\\\n]){{1,{MAX_FORMULA}}}+ (?<![\s(]) \$ (?![0-9A-Za-z{{(])
     )
 """
-_QUOTE_MARKS = re.compile(r"\n(?:[ \t]*>)+")
+_QUOTE_MARKS = lazily(r"\n(?:[ \t]*>)+")
 
 
 def set_aside(source: str) -> tuple[str, list[str]]:

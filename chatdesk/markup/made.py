@@ -4,9 +4,11 @@ import enum
 import re
 from typing import NamedTuple
 
+from chatdesk.patterns import lazily
+
 LONG_CODE = 30  # Lines.
 _START = 500
-_SVG = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?(<!DOCTYPE svg[^>]*>\s*)?<svg[\s>]", re.DOTALL)
+_SVG = lazily(r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?(<!DOCTYPE svg[^>]*>\s*)?<svg[\s>]", re.DOTALL)
 
 
 class Kind(enum.Enum):
@@ -29,7 +31,7 @@ _KINDS = {
     **dict.fromkeys(("html", "htm"), Kind.PAGE),
     "svg": Kind.SVG,
 }
-_NAMED = re.compile(rf"(?:```|~~~)[^\n]{{0,200}}?(?i:{'|'.join(_KINDS)})|</svg>")
+_NAMED = lazily(rf"(?:```|~~~)[^\n]{{0,200}}?(?i:{'|'.join(_KINDS)})|</svg>")
 
 
 class Made(NamedTuple):

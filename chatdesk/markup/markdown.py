@@ -28,6 +28,7 @@ from chatdesk.markup.blocks import (
 )
 from chatdesk.markup.mending import mended, restored
 from chatdesk.markup.segments import OPTIONS, SAMPLED_ROWS, Segment, awaited_footnotes, split
+from chatdesk.patterns import lazily
 
 MAX_NESTING = 8  # Deeper quotes and lists are drawn at this depth, which leaves room for their words.
 MAX_COLUMNS = 40  # A wider table shows its first columns. Copying the message gives them all.
@@ -36,14 +37,14 @@ _MAX_LINKED = 50_000  # Characters of a segment in which bare addresses become l
 _BULLETS = "•◦▪"
 _STYLES = {"Strong": Style.STRONG, "Emphasis": Style.EMPHASIS, "Strikethrough": Style.STRUCK}
 _ADDRESS = r"(https?://(?:[^\s<>()\"'\u3000-\u303f\uff00-\uffef]|\([^\s<>()]{0,200}\))+(?<![.,;:!?*]))"
-_LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
-_TAG = re.compile(r"<(/?)([a-z]{1,8})(?: open)?>", re.IGNORECASE)
+_LINE_BREAK = lazily(r"<br\s*/?>", re.IGNORECASE)
+_TAG = lazily(r"<(/?)([a-z]{1,8})(?: open)?>", re.IGNORECASE)
 _TAG_STYLES = {
     "b": Style.STRONG, "strong": Style.STRONG, "mark": Style.STRONG, "summary": Style.STRONG, "i": Style.EMPHASIS,
     "em": Style.EMPHASIS, "s": Style.STRUCK, "del": Style.STRUCK, "u": Style.UNDERLINED, "ins": Style.UNDERLINED,
     "code": Style.CODE, "kbd": Style.CODE, "sub": Style.BELOW, "sup": Style.ABOVE,
 }  # fmt: skip
-_ALERT = re.compile(r"\[!([A-Za-z]{1,20})\][-+]?\s*")
+_ALERT = lazily(r"\[!([A-Za-z]{1,20})\][-+]?\s*")
 _TONES = {"tip": "tip", "success": "tip", "warning": "warning", "caution": "caution", "danger": "caution"}
 _MARKS = "*_`[<|~$&\\\n"
 

@@ -7,26 +7,28 @@ import re
 from itertools import islice
 from unicodedata import category
 
+from chatdesk.patterns import lazily
+
 PAD = "\ufdd2"  # The parser takes it for a letter.
 _PIPE = "\ufdd3"
 _OPENED, _CLOSED = "\ufdd4", "\ufdd5"  # Inside asterisks that stand for underscores.
-_OURS = re.compile("[\ufdd2-\ufdd5]")
+_OURS = lazily("[\ufdd2-\ufdd5]")
 _MOST_FENCES = 2000
 _MOST_MARKS = 6000  # Only a huge listing has more in one segment.
 _DOCUMENTS = ("markdown", "md", "mdx", "gfm")
-_FENCE = re.compile(r"(```++|~~~++)([^\n`]{0,200}+)(?![^\n])")
-_BACKTICK_FENCE = re.compile(r"(````*+)([^\n`]{0,200}+)(?![^\n])")  # With one way to begin, it is found much faster.
-_BEFORE_A_FENCE = re.compile(r"[ \t>]*+((?:[-*+]|[0-9]{1,9}[.)])[ \t]++)?")
-_HUGGED_MARKS = re.compile(r"[*~](?<=[^\s*~\\][*~])[*~]{0,2}+(?=[^\s*~])")
-_SPACED_MARKS = re.compile(r"\*\*(?<=[：。！？，] \*\*)(?=\w)")  # As in **重点： **请.
-_UNDERSCORED = re.compile(r"__(?<![0-9A-Za-z_\\：:]__)([^\s_，。、；][^_\n]{0,200}+)(?<!\s)__(?![0-9A-Za-z_])")
+_FENCE = lazily(r"(```++|~~~++)([^\n`]{0,200}+)(?![^\n])")
+_BACKTICK_FENCE = lazily(r"(````*+)([^\n`]{0,200}+)(?![^\n])")  # With one way to begin, it is found much faster.
+_BEFORE_A_FENCE = lazily(r"[ \t>]*+((?:[-*+]|[0-9]{1,9}[.)])[ \t]++)?")
+_HUGGED_MARKS = lazily(r"[*~](?<=[^\s*~\\][*~])[*~]{0,2}+(?=[^\s*~])")
+_SPACED_MARKS = lazily(r"\*\*(?<=[：。！？，] \*\*)(?=\w)")  # As in **重点： **请.
+_UNDERSCORED = lazily(r"__(?<![0-9A-Za-z_\\：:]__)([^\s_，。、；][^_\n]{0,200}+)(?<!\s)__(?![0-9A-Za-z_])")
 # As in __init__.py, x.__len__ and __call__(), which are names and not bold words.
-PYTHON_NAME = re.compile(r"__(?:(?<=\w\.__)[a-z]{2,20}+__|[a-z]{2,20}+__(?=\(|\.[a-z]))")
-_TAG_ON_ITS_LINE = re.compile(r"(?i)<(?<!\\<)(?=/?(?:details|summary|su[bp]|kbd|[bius]|strong|em|br)(?: open| ?/)?>)")
-_DASHES = re.compile(r"[ \t>]*+\|?(?:[ \t]*+:?-++:?[ \t]*+(?:\||\Z))++[ \t]*")
-_MAYBE_DASHES = re.compile(r"\|[ \t]*+:?-|-:?[ \t]*+\|")
-_CODE = re.compile(r"(?<!`)(`{1,8}+)(?!`).{1,500}?(?<!`)\1(?!`)")
-_BARE_PIPE = re.compile(r"(?<!\\)\|")
+PYTHON_NAME = lazily(r"__(?:(?<=\w\.__)[a-z]{2,20}+__|[a-z]{2,20}+__(?=\(|\.[a-z]))")
+_TAG_ON_ITS_LINE = lazily(r"(?i)<(?<!\\<)(?=/?(?:details|summary|su[bp]|kbd|[bius]|strong|em|br)(?: open| ?/)?>)")
+_DASHES = lazily(r"[ \t>]*+\|?(?:[ \t]*+:?-++:?[ \t]*+(?:\||\Z))++[ \t]*")
+_MAYBE_DASHES = lazily(r"\|[ \t]*+:?-|-:?[ \t]*+\|")
+_CODE = lazily(r"(?<!`)(`{1,8}+)(?!`).{1,500}?(?<!`)\1(?!`)")
+_BARE_PIPE = lazily(r"(?<!\\)\|")
 
 
 def mended(source: str) -> str:

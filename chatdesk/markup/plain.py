@@ -6,19 +6,20 @@ from contextlib import suppress
 
 from chatdesk.markup import formulas
 from chatdesk.markup.mending import PYTHON_NAME
+from chatdesk.patterns import lazily
 
-_LINE_MARKS = re.compile(r"^[ \t]*(?:(?:#{1,6}|[-*+]|\d{1,3}[.)])[ \t]+|>[ \t]?|\[[ xX]\][ \t]+)+", re.MULTILINE)
-_RULE = re.compile(r"^[ \t]*[-*_=|:][-*_=|: \t]{2,}$", re.MULTILINE)
-_LINK = re.compile(r"!?\[([^\]\n]{0,200})\]\([^)\n]*\)")
-_CODE_SPAN = re.compile(rf"(?<!`)`++([^`\n]++)`+|({PYTHON_NAME.pattern})")
-_EMPHASIS = re.compile(r"(?<![0-9A-Za-z_*])(\*{1,3}|_{1,3}|~~)(?=[^\s*_])(.{1,200}?)(?<=\S)\1(?![0-9A-Za-z_*(])")
-_NOTE_MARKS = re.compile(r"(?m)^\[![A-Za-z]{1,20}\][-+]?|^\[\^[\w-]{1,40}\]:|\[\^[0-9]{1,4}\]")
-_PAIRED_TAGS = re.compile(r"(?i)<(su[bp]|kbd|[bius]|strong|em|code|mark|del|ins|summary)>([^<]{0,300})</\1>")
-_BREAKING_TAGS = re.compile(r"(?im)^<details(?: open)?>|</details>|<br ?/?>|(?=<summary>)|(?<=</summary>)")
+_LINE_MARKS = lazily(r"^[ \t]*(?:(?:#{1,6}|[-*+]|\d{1,3}[.)])[ \t]+|>[ \t]?|\[[ xX]\][ \t]+)+", re.MULTILINE)
+_RULE = lazily(r"^[ \t]*[-*_=|:][-*_=|: \t]{2,}$", re.MULTILINE)
+_LINK = lazily(r"!?\[([^\]\n]{0,200})\]\([^)\n]*\)")
+_CODE_SPAN = lazily(rf"(?<!`)`++([^`\n]++)`+|({PYTHON_NAME.pattern})")
+_EMPHASIS = lazily(r"(?<![0-9A-Za-z_*])(\*{1,3}|_{1,3}|~~)(?=[^\s*_])(.{1,200}?)(?<=\S)\1(?![0-9A-Za-z_*(])")
+_NOTE_MARKS = lazily(r"(?m)^\[![A-Za-z]{1,20}\][-+]?|^\[\^[\w-]{1,40}\]:|\[\^[0-9]{1,4}\]")
+_PAIRED_TAGS = lazily(r"(?i)<(su[bp]|kbd|[bius]|strong|em|code|mark|del|ins|summary)>([^<]{0,300})</\1>")
+_BREAKING_TAGS = lazily(r"(?im)^<details(?: open)?>|</details>|<br ?/?>|(?=<summary>)|(?<=</summary>)")
 _DEEPEST = 3
-_PART = re.compile(r"(?:([_^])|\\(?:text|math)[a-z]*+)\{([^{}]*+)\}")
-_FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*+)\}\{([^{}]*+)\}")
-_COMMAND = re.compile(r"\\(?:(?:begin|end)\{[a-zA-Z*]++\}|([a-zA-Z]++)|.)|[{}&]")
+_PART = lazily(r"(?:([_^])|\\(?:text|math)[a-z]*+)\{([^{}]*+)\}")
+_FRACTION = lazily(r"\\[dt]?frac\{([^{}]*+)\}\{([^{}]*+)\}")
+_COMMAND = lazily(r"\\(?:(?:begin|end)\{[a-zA-Z*]++\}|([a-zA-Z]++)|.)|[{}&]")
 _SIGNS = {
     "times": "×", "cdot": "·", "pm": "±", "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "ne": "≠", "neq": "≠",
     "approx": "≈", "to": "→", "rightarrow": "→", "infty": "∞", "sum": "∑", "prod": "∏", "int": "∫", "sqrt": "√",

@@ -12,6 +12,7 @@ import pyromark
 
 from chatdesk.markup.blocks import Join
 from chatdesk.markup.mending import PAD, mended, with_fences_nested, with_tags_inline
+from chatdesk.patterns import lazily
 
 OPTIONS = (
     pyromark.Options.ENABLE_TABLES
@@ -25,18 +26,18 @@ _LONGEST = 2000  # Past this, a list or a table is cut too.
 _LONGEST_PARAGRAPH = 5000  # Past this, so is a paragraph, at the end of a line or a sentence.
 _ITEM = r"(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t\n]|\Z)"
 _ROW = r"\|(?![-:| \t]*(?:\n|\Z))"  # Not the line of dashes, which a head cannot do without.
-_BETWEEN_BLOCKS = re.compile(rf"\n[ \t]*\n(?=\S)(?!{_ITEM})")
-_BETWEEN_ITEMS_OR_ROWS = re.compile(rf"\n[ \t]*\n(?=\S)(?!{_ITEM})|\n(?={_ROW}|(?!1[.)]){_ITEM})")
+_BETWEEN_BLOCKS = lazily(rf"\n[ \t]*\n(?=\S)(?!{_ITEM})")
+_BETWEEN_ITEMS_OR_ROWS = lazily(rf"\n[ \t]*\n(?=\S)(?!{_ITEM})|\n(?={_ROW}|(?!1[.)]){_ITEM})")
 # Finds all of those and more. Without lookaheads, it is several times as fast over a megabyte of short lines.
-_MAYBE_BETWEEN = re.compile(r"\n(?:[-*+|]|\n\S|\n\n\n++|[0-9][0-9]*+[.)]|[ \t][ \t]*+\n\S)")
-_BETWEEN_SENTENCES = re.compile(r"(?:\n|[.!?] |。)(?=[^\W\d_])")
-_UNLETTERED_LINE = re.compile(r"\n[\W\d_]")
+_MAYBE_BETWEEN = lazily(r"\n(?:[-*+|]|\n\S|\n\n\n++|[0-9][0-9]*+[.)]|[ \t][ \t]*+\n\S)")
+_BETWEEN_SENTENCES = lazily(r"(?:\n|[.!?] |。)(?=[^\W\d_])")
+_UNLETTERED_LINE = lazily(r"\n[\W\d_]")
 _PAIRED_MARKS = ("**", "*", "`", "$", "~~")
-_FENCE = re.compile(r"```|~~~|-->|</(?:pre|script|style|textarea)>")
-_LASTING = re.compile(r"```|~~~|<[!?psStTP]")  # Opens a block that a blank line does not end.
-_TABLE_HEAD = re.compile(r"^[^\n]+\n(?=[^\n]*\|)[ \t|:]*-[-|: \t]*\n", re.MULTILINE)
-_FOOTNOTE = re.compile(r"\[\^([\w-]{1,40})\]:")
-_NUMBERED_FOOTNOTE = re.compile(r"\[\^([0-9]{1,4})\]")
+_FENCE = lazily(r"```|~~~|-->|</(?:pre|script|style|textarea)>")
+_LASTING = lazily(r"```|~~~|<[!?psStTP]")  # Opens a block that a blank line does not end.
+_TABLE_HEAD = lazily(r"^[^\n]+\n(?=[^\n]*\|)[ \t|:]*-[-|: \t]*\n", re.MULTILINE)
+_FOOTNOTE = lazily(r"\[\^([\w-]{1,40})\]:")
+_NUMBERED_FOOTNOTE = lazily(r"\[\^([0-9]{1,4})\]")
 _JOINS = {"\n": Join.LINE, " ": Join.SPACE}
 _MAX_DEFINITIONS = 500
 _MAX_TRIES = 12  # Each one parses the segment so far, and a listing can be full of false fences.

@@ -1,10 +1,10 @@
 """Hosted models' windows, prices and abilities, from the bundled table. Nothing is ever fetched."""
 
-import re
 from urllib.parse import urlsplit
 
 import msgspec
 
+from chatdesk.patterns import lazily
 from chatdesk.providers.base import ModelInfo
 from chatdesk.providers.hosted_models import is_known_as_hosted
 from chatdesk.resources import resource_path
@@ -24,7 +24,7 @@ _BY_HOST = {
     "generativelanguage.googleapis.com": "gemini",
 }
 _MAKERS = ("openai", "anthropic", "gemini", "xai", "deepseek", "mistral")
-_DATE = re.compile(r"-(?:\d{4}-\d\d-\d\d|\d{8})$")
+_DATE = lazily(r"-(?:\d{4}-\d\d-\d\d|\d{8})$")
 
 
 class _Row(msgspec.Struct, frozen=True):

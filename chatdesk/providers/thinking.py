@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
+from chatdesk.patterns import lazily
 from chatdesk.providers.base import ReasoningDelta, TextDelta, TextWasReasoning
 
 Delta: TypeAlias = TextDelta | ReasoningDelta | TextWasReasoning
@@ -21,17 +22,17 @@ _PAIRS = {
 _HEADER_STARTS, _HEADER_END, _LONGEST_HEADER = ("<|start|>", "<|channel|>"), "<|message|>", 200
 _MESSAGE_ENDS = ("<|end|>", "<|return|>", "<|call|>")
 _TO_FINAL_CHANNEL = "<|end|><|start|>assistant<|channel|>final<|message|>"
-_BEFORE_A_MENTION = re.compile(r"""(?:[ \t"'“„«(\[\\]|\s(?:[*_]{1,3}|\|)|<(?:code|kbd|pre|b|em)>)\Z""")
+_BEFORE_A_MENTION = lazily(r"""(?:[ \t"'“„«(\[\\]|\s(?:[*_]{1,3}|\|)|<(?:code|kbd|pre|b|em)>)\Z""")
 _MENTION_REACH = 6  # Characters.
-_BLANKS = re.compile(r"\s*")
-_MARKDOWN = re.compile(r"`+|~+|\n|[^`~\n]+")
-_THINKS_UNTAGGED = re.compile(r"\br1\b|qwq|thinking", re.I)
+_BLANKS = lazily(r"\s*")
+_MARKDOWN = lazily(r"`+|~+|\n|[^`~\n]+")
+_THINKS_UNTAGGED = lazily(r"\br1\b|qwq|thinking", re.I)
 
 
 class _Tags:
     def __init__(self, tags: Iterable[str]) -> None:
         tags = list(tags)
-        self.pattern = re.compile("|".join(map(re.escape, tags)))
+        self.pattern = lazily("|".join(map(re.escape, tags)))
         self._beginnings = {tag[:size] for tag in tags for size in range(1, len(tag))}
         self._longest = max(map(len, tags))
 

@@ -1,8 +1,7 @@
 """The rules of saved prompts: their names, and their blanks."""
 
-import re
-
 from chatdesk.errors import InvalidInputError
+from chatdesk.patterns import lazily
 from chatdesk.session.ids import new_id
 from chatdesk.session.library import Library, SavedPrompt
 from chatdesk.session.text import mend
@@ -10,7 +9,7 @@ from chatdesk.session.titles import MAX_NAME_LENGTH, checked_line
 from chatdesk.translation import plural, tr
 
 LONGEST_PROMPT = 100_000  # What the message box can hold.
-_BLANK = re.compile(r"\{\{\w[\w '’-]{0,59}\}\}")  # Not `{{ spaced }}` or `{{a.b}}`, which are some template's own.
+_BLANK = lazily(r"\{\{\w[\w '’-]{0,59}\}\}")  # Not `{{ spaced }}` or `{{a.b}}`, which are some template's own.
 
 
 def blanks_in(text: str) -> list[str]:

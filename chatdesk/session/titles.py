@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 
 from chatdesk.errors import InvalidInputError
+from chatdesk.patterns import lazily
 from chatdesk.session.text import mend
 from chatdesk.translation import plural, tr
 
@@ -12,18 +13,18 @@ MAX_TITLE_LENGTH = 1000
 MAX_NAME_LENGTH = 200
 MAX_TAG_LENGTH = 60
 _SCANNED = 2000  # A title needs only the start, and this bounds the patterns' work on a huge prompt.
-_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(.*?)(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
+_FENCE = lazily(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(.*?)(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
 # A full stop counts after a whole word and before a capital, which "e.g. Rust", "Mrs. Lee" and "v2. x" are not.
-_THOUGHT_END = re.compile(
+_THOUGHT_END = lazily(
     r"[?!؟]+(?=\s)|[。？！]+(?![」』”）])|(?<=\w{4})(?<!Prof)\.(?=\s+[^\sa-z0-9])|[.:：](?=[ \t]*\n)|\n\s*\n"
 )
-_OWN_BLOCK = re.compile(r"^[ \t]*+(?:#{1,6}|[-*+]|[0-9]{1,3}[.)])[ \t].*", re.MULTILINE)  # A heading or a list's item.
-_LAST_STOP = re.compile(r"(?<=[^\s.:])[:：。]$")
+_OWN_BLOCK = lazily(r"^[ \t]*+(?:#{1,6}|[-*+]|[0-9]{1,3}[.)])[ \t].*", re.MULTILINE)  # A heading or a list's item.
+_LAST_STOP = lazily(r"(?<=[^\s.:])[:：。]$")
 _SHORTEST_THOUGHT = 16  # In bytes, since a script that needs more of them says more with each character.
 # The starts and ends of common runs in which each code point is a whole character: Latin, Greek and Cyrillic,
 # punctuation, kana, ideographs, Hangul and wide forms.
 _STANDING_ALONE = "\0\u0300\u0370\u0483\u2010\u2028\u3000\u302a\u3041\u3097\u30a0\ua000\uac00\ud7a4\uff01\uff9e"
-_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+_INVISIBLE = lazily("[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 
 
 def title_from(prompt: str) -> str:

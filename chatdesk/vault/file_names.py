@@ -5,20 +5,21 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from chatdesk.patterns import lazily
 from chatdesk.vault.disk import is_temporary, names_in
 
-HASHED_NAME = re.compile(r"(?<![0-9a-f])[0-9a-f]{32}(?![0-9a-f])")
+HASHED_NAME = lazily(r"(?<![0-9a-f])[0-9a-f]{32}(?![0-9a-f])")
 is_usual_log_name = re.compile(r"[0-9a-f]{32}\.(?:log|arc)").fullmatch  # Nearly all are, and need no other test.
 _OWN_MAGIC, LOG_MAGIC = b"CHATD", b"CHATDLOG"
-_TOP_FOLDER = re.compile(r"(?i)(?<![a-z])(sessions|archive|blobs|library|tombstones|keys)(?![a-z])")
-_FOREIGN = re.compile(
+_TOP_FOLDER = lazily(r"(?i)(?<![a-z])(sessions|archive|blobs|library|tombstones|keys)(?![a-z])")
+_FOREIGN = lazily(
     r"(?i)desktop\.ini|(eh)?thumbs\.db|icon\r|lost\+found|system volume information|\$recycle\.bin|"
     r"@eadir|[@#](recycle|snapshot|recently-snapshot|tmp)|"
     r"\.(ds_store|directory|localized|stfolder|stignore|appledouble)|(\._|[.~]syncthing[.~]).*|.*:zone\.identifier",
     re.DOTALL,
 )
 # What iCloud, Nextcloud, ownCloud and odrive leave where a file or folder is not downloaded.
-_PLACEHOLDER = re.compile(r"\.(.+)\.icloud|(.+)\.(?:nextcloud|owncloud|cloudf?)")
+_PLACEHOLDER = lazily(r"\.(.+)\.icloud|(.+)\.(?:nextcloud|owncloud|cloudf?)")
 
 
 def is_foreign(name: str) -> bool:

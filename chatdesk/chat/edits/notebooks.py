@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from chatdesk.chat.context import prompt_text
-from chatdesk.chat.context.tokens import estimate_tokens
 from chatdesk.errors import InvalidInputError
 from chatdesk.session.events import Part
 from chatdesk.session.ids import new_id
@@ -35,6 +33,9 @@ def files_of(library: Library, notebook_id: str) -> list[NotebookFile]:
 
 def token_cost(part: Part) -> int:
     """An estimate of what a file adds to every request."""
+    from chatdesk.chat.context import prompt_text  # Late: a launch builds no context.
+    from chatdesk.chat.context.tokens import estimate_tokens
+
     return estimate_tokens(prompt_text.of_file(part))
 
 

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from chatdesk.chat.context import prompt_text
-from chatdesk.chat.context.budget import Budget
 from chatdesk.chat.defaults import starting_edits
 from chatdesk.chat.turn.live import Prompt, Remark
 from chatdesk.errors import InvalidInputError
@@ -21,6 +19,7 @@ from chatdesk.session.session import Session
 from chatdesk.translation import tr
 
 if TYPE_CHECKING:
+    from chatdesk.chat.context.budget import Budget
     from chatdesk.vault.store.store import Store
 
 
@@ -55,6 +54,8 @@ class Opening(msgspec.Struct, frozen=True):
         """What the model is asked to go on with. Reasoning may have filled the window, so it gets a quarter."""
         if self.continues is None or self.done:
             return ""
+        from chatdesk.chat.context import prompt_text  # Late: a launch builds no context.
+
         return prompt_text.of_unfinished(self.continues, budget.assumed_window // 4)
 
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
-_PART = re.compile(r"-\d{5}-of-(?!00000)(\d{5})(?=\.gguf$)", re.ASCII | re.IGNORECASE)
-_PRECISION = re.compile(r"(?<![a-z0-9])(?:[it]?q\d(?:_(?:\d|k|nl|x*[sml]))*|(?:bf|fp?|mxfp|nvfp)\d+)(?![a-z0-9])")
-_PROJECTOR = re.compile(r"mmproj|(?<![a-z])projector(?![a-z])")
+from chatdesk.patterns import lazily
+
+_PART = lazily(r"-\d{5}-of-(?!00000)(\d{5})(?=\.gguf$)", re.ASCII | re.IGNORECASE)
+_PRECISION = lazily(r"(?<![a-z0-9])(?:[it]?q\d(?:_(?:\d|k|nl|x*[sml]))*|(?:bf|fp?|mxfp|nvfp)\d+)(?![a-z0-9])")
+_PROJECTOR = lazily(r"mmproj|(?<![a-z])projector(?![a-z])")
 # Draft models only guess ahead for a real one. In the middle of a name, "MTP" describes a whole model.
-_DRAFT = re.compile(r"(?<![a-z])draft(?![a-z])|(?:^|/)(?:mtp|eagle3|dflash)[-_/]")
+_DRAFT = lazily(r"(?<![a-z])draft(?![a-z])|(?:^|/)(?:mtp|eagle3|dflash)[-_/]")
 _SAYS_NOTHING = {"", "mmproj", "projector", "vision", "model", "ggml", "gguf", "ud", "moe", "i1", "imat", "imatrix"}
 _PROJECTOR_PRECISIONS = ("f16", "bf16", "q8_0")
 

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
+from chatdesk.patterns import lazily
 from chatdesk.session.events import TEXT, Message, Part, Summary
 
 TOKENIZER = "ascii"  # Splits at ASCII spaces and signs, and nowhere else.
@@ -20,7 +21,7 @@ _FIRST_PERIOD, _PERIOD_SECONDS = 1_577_836_800, 16 * 86_400  # From 2020 to 2064
 
 _PIECE = 1 << 16  # Characters folded in one go, so that a huge attachment lets other threads run.
 # Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and characters that only affect display.
-_IGNORED = re.compile(
+_IGNORED = lazily(
     "[\u00ad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670\u1ab0-\u1aff\u1dc0-\u1dff"
     "\u200c-\u200f\u2060\ufe00-\ufe0f\ufeff]"
 )
@@ -35,13 +36,13 @@ _UNSPACED = (
     *((0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3005, 0x3007), (0x3040, 0x30FF)),
     *((0x3400, 0x9FFF), (0xAC00, 0xD7AF), (0xF900, 0xFAFF), (0x20000, 0x3FFFF)),
 )
-_SIGNS = re.compile(r"[^\w\s]|_")
+_SIGNS = lazily(r"[^\w\s]|_")
 # Two ASCII characters that end in a sign. Not in "." or ",", as half of all words do: those begin a pair instead.
 # Each pattern starts at the sign, which is several times quicker to find.
-_PAIRS_ENDING = re.compile(r"[!-+\-/:-@\[-`{-~](?<=([!-~].))")
+_PAIRS_ENDING = lazily(r"[!-+\-/:-@\[-`{-~](?<=([!-~].))")
 _PAIRS_BEGINNING = {sign: re.compile(rf"\{sign}[0-9a-z]") for sign in ".,"}
-_HALF_WIDTH = re.compile("[\uff66-\uff9f]+")  # Katakana whose voicing marks are characters of their own.
-_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^a-z]*")
+_HALF_WIDTH = lazily("[\uff66-\uff9f]+")  # Katakana whose voicing marks are characters of their own.
+_BEYOND_ASCII = lazily(r"[^\x00-\x7f][^a-z]*")
 _ASCII = bytes(range(128))
 _ASCII_BUT_SIGNS = bytes(code for code in _ASCII if not _SIGNS.match(chr(code)))
 _FEW_CHARACTERS = 40  # Up to here, a pass for each beats looking up every character of the text.

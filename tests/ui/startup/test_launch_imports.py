@@ -22,7 +22,7 @@ UNTIL_THE_FIRST_CHAT = {
         apsw cryptography msgspec pyromark secretstorage
         _cffi_backend jeepney lazy_importer typing_extensions
     """,
-    "chatdesk": "chat jobs markup models providers right_of_way session",
+    "chatdesk": "chat jobs markup models patterns providers right_of_way session",
     "engine": "chats engine errors keys library local models notebooks notices opening parts trash turns unsent",
 }
 _FREE = {"chatdesk", *sys.stdlib_module_names} - {"asyncio"}  # That one costs as much as a large package.

@@ -5,8 +5,10 @@ import re
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
+from chatdesk.patterns import lazily
+
 _LONGEST_SHOWN = 300
-_USER_NAME = re.compile(r"^(https?://)[^/?#]*@")
+_USER_NAME = lazily(r"^(https?://)[^/?#]*@")
 _PASSAGE = "\0"  # No address in a text has one.
 
 
