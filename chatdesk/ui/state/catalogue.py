@@ -13,7 +13,7 @@ from chatdesk.session.card import Card
 from chatdesk.ui.widgets.bridge import Bridge
 
 # The least time between two arrangements of the list. It grows while changes keep coming, as during an import.
-_CALM_SECONDS, _LONGEST_CALM_SECONDS = 0.15, 1.0
+_CALM_SECONDS, _LONGEST_CALM_SECONDS = 0.15, 2.0
 
 
 class Expectation(Struct, frozen=True, eq=False):
@@ -126,7 +126,7 @@ class Catalogue(QObject):
     def _announce_soon(self) -> None:
         if not self._timer.isActive():
             since = time.monotonic() - self._announced_at
-            self._calm = min(1.5 * self._calm, _LONGEST_CALM_SECONDS) if since < _CALM_SECONDS else _CALM_SECONDS
+            self._calm = min(2 * self._calm, _LONGEST_CALM_SECONDS) if since < _CALM_SECONDS else _CALM_SECONDS
             self._timer.start(round(1000 * max(0, self._calm - since)))
 
     def _announce(self) -> None:

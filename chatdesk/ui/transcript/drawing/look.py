@@ -39,6 +39,7 @@ _LINE_HEIGHTS = {
     "caption": 18,
     "strong": 20,
 }
+_ON_ONE_LINE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
 _FORMULA_SCALE = 1.12  # The maths font has small letters for its size.
 DIAGRAM_PADDING, TALLEST_DIAGRAM = 14, 560
 _THUMBNAIL_SIDE = 360  # Device pixels, which is enough at 200% and for most zooms.
@@ -98,6 +99,8 @@ class Look:
         self._metrics = {role: QFontMetricsF(font) for role, font in self._fonts.items()}
         self._colours: dict[str, QColor] = {}
         self._formats: dict[tuple[Any, ...], QTextCharFormat] = {}
+        self._widths: dict[tuple[str, str], int] = {}
+        self._blank_sketches: dict[float, Sketch] = {}  # By the screens' pixel ratio.
 
     def font(self, role: str) -> QFont:
         return self._fonts[role]
@@ -158,8 +161,10 @@ class Look:
     def diagram(self, kind: Kind, source: str) -> Diagram | None:
         """None while it is being drawn."""
         px, ratio = self.px, max(screen.devicePixelRatio() for screen in QGuiApplication.screens())
-        room = QSize(px(COLUMN_WIDTH - 2 * DIAGRAM_PADDING), px(TALLEST_DIAGRAM)) * ratio
-        sketch = Sketch.of(kind, source, self.theme, "code", ratio * px(1000) / 1000, room)
+        if ratio not in self._blank_sketches:
+            room = QSize(px(COLUMN_WIDTH - 2 * DIAGRAM_PADDING), px(TALLEST_DIAGRAM)) * ratio
+            self._blank_sketches[ratio] = Sketch.of(kind, "", self.theme, "code", ratio * px(1000) / 1000, room)
+        sketch = self._blank_sketches[ratio]._replace(kind=kind, source=source)
         key = ("diagram", kind.name, source, f"{self.theme.is_dark} {sketch.scale}")
         found = self._diagrams.get(key, partial(sketch.draw, self._diagrams.gone.is_set))
         if found is None:
@@ -179,11 +184,14 @@ class Look:
         """One line of plain text, shortened to fit."""
         painter.setFont(self._fonts[role])
         painter.setPen(self.colour(colour))
-        shown = self._metrics[role].elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)
+        if self.width_of(text, role) > area.width():
+            text = self._metrics[role].elidedText(text, Qt.TextElideMode.ElideRight, area.width())
+        painter.drawText(area, _ON_ONE_LINE, text)
 
     def width_of(self, text: str, role: str = "caption") -> int:
-        return int(self._metrics[role].horizontalAdvance(text)) + 2
+        if (text, role) not in self._widths:
+            self._widths[text, role] = int(self._metrics[role].horizontalAdvance(text)) + 2
+        return self._widths[text, role]
 
 
 def _thumbnail(read_blob: BlobReader, session_id: str, blob: str) -> QImage:

@@ -11,6 +11,7 @@ from chatdesk.ui.transcript.drawing.piece import Control
 from chatdesk.ui.widgets.labels import plain_tooltip, size_text
 
 _CONFIRMATION_MS = 1500
+_SMOOTHLY = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
 
 
 class ControlButton(QAbstractButton):
@@ -51,7 +52,7 @@ class ControlButton(QAbstractButton):
         if self.control.on_hover and not self.revealed:
             return
         with QPainter(self) as painter:
-            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+            painter.setRenderHints(_SMOOTHLY)
             area = QRectF(self.rect())
             if self.control.part:
                 self._paint_file(painter, area, self.control.part)
