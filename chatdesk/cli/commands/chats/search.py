@@ -16,12 +16,12 @@ _CHATS_ON_A_TERMINAL, _HITS_ON_A_TERMINAL = 20, 3
 @click.argument("words", nargs=-1, required=True, metavar="QUERY")
 @click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Show at most N chats.")
-@click.option("--exact", is_flag=True, help="Give no looser hits, such as other forms or spellings of the words.")
+@click.option("--exact", is_flag=True, help="Give no looser matches, such as other forms or spellings of a word.")
 def command(words: tuple[str, ...], as_json: bool, limit: int | None, exact: bool) -> None:
     """Search titles and every message.
 
     Case and accents do not matter, and a word also finds those that begin with it. Put a "phrase in quotes".
-    Looser hits follow the exact ones, marked with ~: other forms and spellings, words anywhere in a chat, questions.
+    Looser matches come last, marked with ~: other forms and spellings, words anywhere in a chat, questions.
     Narrow the search with tag:NAME, in:NOTEBOOK, model:NAME, from:me, from:model, before:DATE and after:DATE.
     """
     brief = limit is None and not as_json and sys.stdout.isatty()

@@ -34,9 +34,9 @@ def command(
     \b
     md, html  for people: the current branch, with brief, summaries, decisions and memories
     pdf       the same, on pages
-    json      lossless: every branch, attachment and setting
+    json      complete: every branch, attachment and setting
     plain     role and content, for other tools
-    sealed    lossless, under a passphrase that is asked for or taken from CHATDESK_FILE_PASSPHRASE
+    sealed    complete, under a passphrase that is asked for or taken from CHATDESK_FILE_PASSPHRASE
 
     Only sealed is encrypted. In a folder, files are named by title and replace nothing. A file is replaced unasked
     only if it is an earlier export and nothing in it would be lost.

@@ -4,11 +4,11 @@ from chatdesk.session.library import Library, Notebook
 from chatdesk.vault.index.filing import Filing
 from chatdesk.vault.index.search.query import Query, plain
 
-TRASH, _PINNED, _AWAY = "trash", "pinned", "away"
+TRASH, _PINNED, _HIDDEN = "trash", "pinned", ("hidden", "away")
 
 
 class Scope:
-    """Chats that were put away are searched. Those in the trash are searched only with `in:trash`."""
+    """Hidden chats are searched. Those in the trash are searched only with `in:trash`."""
 
     def __init__(self, query: Query, library: Library) -> None:
         self._tags, self._places = set(query.tags), set(query.places)
@@ -25,13 +25,13 @@ class Scope:
             not self._places
             or filing.notebook in self._notebooks
             or (filing.pinned and _PINNED in self._places)
-            or (filing.put_away and _AWAY in self._places)
+            or (filing.put_away and not self._places.isdisjoint(_HIDDEN))
         )
 
 
 def _called(place: str, names: dict[str, str]) -> list[str]:
     """The notebook with that name, or else those whose names begin so."""
     exact = [key for key, name in names.items() if name == place]
-    if exact or place in (TRASH, _PINNED, _AWAY):
+    if exact or place in (TRASH, _PINNED, *_HIDDEN):
         return exact
     return [key for key, name in names.items() if name.startswith(place)]

@@ -186,6 +186,7 @@ def test_filters(service):
         "in:nowhere": "",
         "in:trash": "trashed",
         "in:pinned in:away": "reply away",
+        "in:hidden": "away",
         "model:gpt-5": "reply",
         "model:gpt-4": "",
         "from:me": "tagged filed away",
