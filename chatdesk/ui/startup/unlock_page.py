@@ -6,8 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from chatdesk.engine.engine import Engine
 from chatdesk.engine.errors import NewPassphraseNeededError, VaultMissingError, WrongPassphraseError
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from chatdesk.ui.startup.unlock_forms import Page
 
 _QUIET_MS = 2500  # The unlock page stays blank this long, so an ordinary launch shows nothing of it.
+_PAUSE_MS = 2000  # Someone who has typed nothing for this long has stopped.
 
 
 class UnlockPage(Surface):
@@ -48,9 +50,14 @@ class UnlockPage(Surface):
         self._is_open = self._is_waiting = False
         self._patience = QTimer(self, singleShot=True, interval=_QUIET_MS)
         self._patience.timeout.connect(self._admit_waiting)
+        self._held: Unlocked | None = None  # The keyring's answer, while a passphrase is being typed.
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._release)
         self._place = row()
 
     def start(self) -> None:
+        if self._release():
+            return
         if self.page:
             self.page.set_busy()
         self._is_waiting, self._folders = True, self._folders.refreshed()
@@ -58,20 +65,46 @@ class UnlockPage(Surface):
         unlock = self._unlocker.unlock_after_lock if self._after_lock else self._unlocker.unlock
         self._follow(unlock(self._folders), self._on_unasked)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A passphrase that misses its box stops here, since the window would keep it for the chat."""
+        if not (self.page and self.page.isEnabled()) or event.key() == Qt.Key.Key_Escape:
+            event.ignore()
+
     def _follow(self, attempt: Job[Unlocked | Locked], on_locked: Callable[[Locked], object]) -> None:
         def finish(outcome: Unlocked | Locked) -> None:
-            if isinstance(outcome, Unlocked):
+            if not isinstance(outcome, Unlocked):
+                if not self._is_open:
+                    on_locked(outcome)
+            elif self._is_being_typed_in and not (self._is_open or self._held):
+                self._hold(outcome)
+            else:
                 self._on_unlocked(outcome)
-            elif not self._is_open:
-                on_locked(outcome)
 
         self._bridge.watch(attempt, finish, lambda error: finish(Locked(error)))
+
+    @property
+    def _is_being_typed_in(self) -> bool:
+        return self.page is not None and self.page.has_typing and self.page.isEnabled()
+
+    def _hold(self, unlocked: Unlocked) -> None:
+        """Until Enter or a pause, or the rest of the passphrase would be typed into a chat."""
+        assert self.page
+        self._held = unlocked
+        for field in self.page.findChildren(QLineEdit):
+            field.textEdited.connect(lambda _: self._pause.start())
+        self._pause.start()
+
+    def _release(self) -> bool:
+        held, self._held = self._held, None
+        if held:
+            self._on_unlocked(held)
+        return held is not None
 
     def _on_unasked(self, locked: Locked) -> None:
         self._is_waiting = False
         self._patience.stop()
         # A keyring that gives up at last must not take the page from under someone who is typing.
-        if self.page and self.page.has_typing and self.page.isEnabled() and locked.error:
+        if self.page and self._is_being_typed_in and locked.error:
             self.page.show_error(locked.error)
             self.page.add_link(tr("Retry"), self.start)
         else:
@@ -110,7 +143,17 @@ class UnlockPage(Surface):
             "A passphrase will protect them instead. Nobody can reset it for you."
         )
         page = ChoosePassphrasePage(self._theme, tr("Choose a passphrase"), text)
-        page.chosen.connect(self._try_typed)
+
+        def choose(passphrase: str) -> None:
+            if self._held:  # The keyring has made the vault meanwhile.
+                self._pause.stop()
+                page.set_busy()
+                saved = self._held.engine.keys.reset_passphrase(passphrase)
+                self._bridge.watch(saved, lambda _: self._release(), page.show_error)
+            else:
+                self._try_typed(passphrase)
+
+        page.chosen.connect(choose)
         page.add_link(tr("Try the keyring again"), self.start)
         page.add_link(tr("Join synced chats…"), self._choose_synced_folder)
         if cause:
@@ -122,6 +165,8 @@ class UnlockPage(Surface):
             if self.page and locked.error:
                 self.page.show_error(locked.error)
 
+        if self._release():
+            return
         assert self.page
         self.page.set_busy()
         self._follow(

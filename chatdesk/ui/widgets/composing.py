@@ -44,6 +44,7 @@ class EarlyKeys(QObject):
         app = QApplication.instance()
         assert isinstance(app, QApplication)
         app.focusChanged.connect(self._forget_passphrase)
+        app.applicationStateChanged.connect(self._forget_keyring_password)
 
     def add(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Backspace:
@@ -60,4 +61,9 @@ class EarlyKeys(QObject):
     def _forget_passphrase(self, before: QWidget | None, now: QWidget | None) -> None:
         """Where one is asked for, early keys may have been its first letters."""
         if any(box and box.inputMethodHints() & Qt.InputMethodHint.ImhSensitiveData for box in (before, now)):
+            self._typed = ""
+
+    def _forget_keyring_password(self, state: Qt.ApplicationState) -> None:
+        """The keyring asks for it in a window of its own, which may be what has taken the keyboard."""
+        if state != Qt.ApplicationState.ApplicationActive:
             self._typed = ""

@@ -1,5 +1,6 @@
 """Keys that are typed before there is a message box."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -30,6 +31,29 @@ def test_those_after_the_passphrase_are_kept_unsent_and_those_before_it_are_not(
     desk.type(" words")
     desk.settle()
     assert desk.editor.text() == "While it opens, and then\nsome more words" and len(desk.texts()) == 2
+
+
+def test_a_passphrase_that_misses_its_box_is_not_kept(desk):
+    desk.workspace.lock()
+    desk.wait(lambda: (page := desk.window.findChild(UnlockPage)) and page.page)
+    page = desk.window.findChild(UnlockPage).page
+    type_blindly(desk, PASSPHRASE)
+    page.buttons["Unlock"].setFocus()
+    type_blindly(desk, PASSPHRASE.replace(" ", ""))
+    page.buttons["Unlock"].click()
+    desk.wait(lambda: desk.window.main_view and desk.open_chat.session)
+    assert desk.editor.text() == ""
+
+
+def test_those_before_another_program_takes_the_keyboard_are_not_kept_since_it_may_be_the_keyring(desk, qapp):
+    desk.workspace.lock()
+    desk.wait(lambda: (page := desk.window.findChild(UnlockPage)) and page.page)
+    type_blindly(desk, PASSPHRASE)
+    desk.press("Return")
+    type_blindly(desk, "the keyring's password")
+    qapp.applicationStateChanged.emit(Qt.ApplicationState.ApplicationInactive)
+    desk.wait(lambda: desk.window.main_view and desk.open_chat.session)
+    assert desk.editor.text() == ""
 
 
 def test_those_from_the_moment_of_launch_are_kept(chatdesk, x_server, user_home):

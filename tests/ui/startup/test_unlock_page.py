@@ -145,6 +145,41 @@ def test_a_passphrase_works_while_the_keyring_hangs(door, monkeypatch):
         answered.set()
 
 
+@pytest.mark.parametrize("is_finished", [True, False])
+def test_a_keyring_that_answers_in_mid_passphrase_waits_for_the_rest(door, monkeypatch, is_finished):
+    """Or the rest would be typed into a chat."""
+    door.fill()
+    monkeypatch.setattr(gate_module, "_QUIET_MS", 1)
+    monkeypatch.setattr(gate_module, "_PAUSE_MS", 600_000 if is_finished else 1)
+    answered, get = threading.Event(), door.keychain.get
+    door.keychain.get = lambda entry: answered.wait() and get(entry)
+    door.knock()
+    field = door.page("Waiting for the keyring").field
+    QTest.keyClicks(field, PASSPHRASE[:3])
+    answered.set()
+    if is_finished:
+        door.wait(lambda: door.vaults or door.gate._held)
+        assert not door.vaults
+        door.type(field, PASSPHRASE[3:])
+    assert texts(door.opened(), "trip") == ["Which tram?"]
+
+
+def test_a_first_passphrase_counts_even_if_the_keyring_answers_while_it_is_typed(door, monkeypatch):
+    monkeypatch.setattr(gate_module, "_QUIET_MS", 1)
+    monkeypatch.setattr(gate_module, "_PAUSE_MS", 600_000)
+    answered, store = threading.Event(), door.keychain.set
+    door.keychain.set = lambda *entry: answered.wait() and store(*entry)
+    door.knock()
+    door.page("Waiting for the keyring").buttons["Use a passphrase instead"].click()
+    fields = door.page("Choose a passphrase").fields
+    door.type(fields.first, PASSPHRASE)
+    answered.set()
+    door.wait(lambda: door.gate._held)
+    door.type(fields.again, PASSPHRASE)
+    door.opened().close()
+    open_vault(door.folders, PASSPHRASE, keychain=MemoryKeychain()).close()
+
+
 def test_the_code_opens_a_copied_vault_and_joins_the_keyring(door):
     door.fill(passphrase=False)
     door.keychain = MemoryKeychain()
