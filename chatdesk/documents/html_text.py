@@ -4,13 +4,10 @@ import re
 from collections.abc import Iterable
 from html.parser import HTMLParser
 from typing import NamedTuple
-from urllib.parse import urljoin
 
 from chatdesk.documents.left_out import DRAWINGS, OBJECTS, PICTURES, LeftOut
 
 _UNSEEN = {"script", "style", "template", "svg", "canvas", "iframe", "object", "video", "audio", "datalist", "title"}
-_MENUS = {"nav", "footer", "aside", "dialog", "button", "select"}
-_MENU_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog"}
 _EMPTY = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 _PARAGRAPHS = {"p", "blockquote", "pre", "table", "hr", "figure", "dl", "section", "article", "header", "footer"}
 _LINES = {"div", "li", "tr", "dt", "dd", "ul", "ol", "main", "nav", "aside", "form", "caption", "figcaption"}
@@ -38,14 +35,9 @@ class PageText(NamedTuple):
     text: str
 
 
-def html_to_text(
-    html: str | Iterable[str], *, address: str = "", menus: bool = True, left_out: LeftOut | None = None
-) -> PageText:
-    """`html` may come in pieces. Relative links are kept only if the page's `address` is given.
-
-    Without `menus`, navigation, footers and the like are dropped. Pictures and so on are counted in `left_out`.
-    """
-    parser = _Parser(address, menus, left_out or LeftOut())
+def html_to_text(html: str | Iterable[str], *, left_out: LeftOut | None = None) -> PageText:
+    """`html` may come in pieces. Relative links keep only their words. Pictures and so on are counted in `left_out`."""
+    parser = _Parser(left_out or LeftOut())
     for piece in [html] if isinstance(html, str) else html:
         parser.feed(piece)
     parser.close()
@@ -60,9 +52,9 @@ class _Open(NamedTuple):
 
 
 class _Parser(HTMLParser):
-    def __init__(self, address: str, menus: bool, left_out: LeftOut) -> None:
+    def __init__(self, left_out: LeftOut) -> None:
         super().__init__()
-        self._address, self._menus, self._left_out = address, menus, left_out
+        self._left_out = left_out
         self.title: list[str] = []
         self.pieces: list[str] = []
         self._open = [_Open("", False, "", 0)]
@@ -87,14 +79,11 @@ class _Parser(HTMLParser):
         given = {name: value or "" for name, value in attrs}
         while tag in _ENDED_BY.get(self._open[-1].tag, ()):
             self._end()
-        is_menu = not self._menus and (tag in _MENUS or given.get("role") in _MENU_ROLES)
-        is_hidden = (
-            self._open[-1].is_hidden or is_menu or "hidden" in given or bool(_NO_DISPLAY.search(given.get("style", "")))
-        )
+        is_hidden = self._open[-1].is_hidden or "hidden" in given or bool(_NO_DISPLAY.search(given.get("style", "")))
         if not is_hidden:
             self._start(tag, given)
         if tag not in _EMPTY and (len(self._open) < _DEEPEST or tag in ("script", "style")):
-            link = self._link(given.get("href", "")) if tag == "a" else ""
+            link = _link(given.get("href", "")) if tag == "a" else ""
             self._open.append(_Open(tag, is_hidden or tag in _UNSEEN, link, len(self.pieces)))
             self._count(tag, 1)
             if tag in ("ul", "ol"):
@@ -174,9 +163,7 @@ class _Parser(HTMLParser):
             self.pieces += [("\n" * self._breaks or " " * self._space) + self._marker, text]
             self._breaks, self._marker, self._space = 0, "", False
 
-    def _link(self, target: str) -> str:
-        try:
-            link = "" if target.startswith("#") or not target else urljoin(self._address, target.strip())
-        except ValueError:
-            return ""
-        return link if link.startswith(("http://", "https://", "mailto:")) else ""
+
+def _link(target: str) -> str:
+    link = target.strip()
+    return link if link.startswith(("http://", "https://", "mailto:")) else ""

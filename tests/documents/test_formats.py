@@ -141,6 +141,6 @@ def test_a_web_page_gives_what_it_shows(read):
     assert len(part.left_out) == 2
 
 
-def test_menus_can_be_dropped_and_links_made_whole():
-    page = "<nav>Home</nav><p><a href='/b'>More</a>"
-    assert html_to_text(page, address="https://a.test/", menus=False).text == "More (https://a.test/b)"
+def test_only_whole_links_are_kept():
+    page = "<p><a href='/a'>Home</a> <a href=' https://a.test/b'>More</a>"
+    assert html_to_text(page).text == "Home More (https://a.test/b)"

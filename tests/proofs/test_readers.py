@@ -155,7 +155,7 @@ def test_a_damaged_document(name, monkeypatch):
 
 def test_a_damaged_web_page():
     def read(content):
-        "".join(html_to_text(as_text(content), address="https://a.test/", menus=False)).encode()
+        "".join(html_to_text(as_text(content))).encode()
 
     survives(read, variants("page.html", PAGE.encode(), 300))
 

@@ -406,7 +406,7 @@ def _draw(sketch: Sketch, is_unwanted: Callable[[], bool]) -> tuple[Diagram, QIm
 
 def _rows_of(text: str, give_way: Callable[[], object]) -> Delimited | None:
     try:
-        return Delimited(text, 0, len(text), give_way)
+        return Delimited(text, give_way)
     except csv.Error:
         return None
 

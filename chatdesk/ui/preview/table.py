@@ -29,15 +29,15 @@ _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
 class Delimited:
     """The rows of CSV or the like, kept as places in their text. Making one blocks, and may raise `csv.Error`."""
 
-    def __init__(self, text: str, start: int, end: int, give_way: Callable[[], object], delimiter: str = "") -> None:
-        self._text, self._delimiter = text, delimiter or _delimiter_of(text[start : start + 10_000])
-        self._starts, self._end, self.columns = array("q"), end, 0
+    def __init__(self, text: str, give_way: Callable[[], object]) -> None:
+        self._text, self._delimiter = text, _delimiter_of(text[:10_000])
+        self._starts, self.columns = array("q"), 0
         self.cells = lru_cache(200)(self._cells)
-        read = start
+        start = read = 0
 
         def lines() -> Iterator[str]:
             nonlocal read
-            for line in _LINE.finditer(text, start, end):
+            for line in _LINE.finditer(text):
                 read = line.end()
                 yield line[0]
 
@@ -57,7 +57,7 @@ class Delimited:
         return max(bisect_right(self._starts, offset) - 1, 0)
 
     def _cells(self, row: int) -> list[str]:
-        lines = (line[0] for line in _LINE.finditer(self._text, self._starts[row], self._end))
+        lines = (line[0] for line in _LINE.finditer(self._text, self._starts[row]))
         cells = next(self._reader(lines))
         return cells + [""] * (self.columns - len(cells))
 

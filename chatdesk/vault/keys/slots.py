@@ -50,10 +50,6 @@ class Slot(Value, frozen=True):
     def file_names(self) -> tuple[str, str]:
         return (f"{self.id}.json", f"{self.id}.copy.json")
 
-    def unwrap(self, secret: str | bytes) -> MasterKey | None:
-        opened = self.open(secret)
-        return opened.key if opened else None
-
     def open(self, secret: str | bytes) -> "Opened | None":
         try:
             wrapping = _wrapping_key(self.kind, secret, self.salt, self.cost)

@@ -66,4 +66,4 @@ def test_a_workbook_opens_on_the_sheet_and_row_of_a_passage(desk, show):
 
 def test_a_title_above_the_head_does_not_hide_the_separator():
     text = "Costs in 2026\r\nItem;EUR\r\nWater;30,5\r\nRent;1450\r\n"
-    assert Delimited(text, 0, len(text), int).cells(2) == ["Water", "30,5"]
+    assert Delimited(text, int).cells(2) == ["Water", "30,5"]

@@ -117,7 +117,7 @@ def test_csv_is_a_table_whose_cells_are_copied_as_cells(desk, made, tmp_path):
     ],
 )
 def test_rows_of_other_shapes(text, rows):
-    table = Delimited(text, 0, len(text), int)
+    table = Delimited(text, int)
     assert [table.cells(row) for row in range(len(table))] == rows
 
 
