@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from chatdesk.errors import ChatdeskError
-from chatdesk.providers.child import Child
+from chatdesk.providers.embedded.child import Child
 from chatdesk.providers.loop import NetworkLoop
 
 

@@ -13,8 +13,8 @@ import filelock
 from chatdesk.children import child_command
 from chatdesk.errors import InvalidInputError
 from chatdesk.jobs import Progress
-from chatdesk.providers.child import Child
 from chatdesk.providers.embedded.catalogue import Offer
+from chatdesk.providers.embedded.child import Child
 from chatdesk.providers.embedded.choosing import pick_gguf, read_wish
 from chatdesk.providers.embedded.file_names import model_name, parts_of, projectors_for
 from chatdesk.providers.embedded.header import active_size, has_vision, trained_context

@@ -8,7 +8,7 @@ import msgspec
 import psutil
 
 from chatdesk.children import child_command
-from chatdesk.providers.child import Child
+from chatdesk.providers.embedded.child import Child
 from chatdesk.providers.embedded.orders import Answer, ServerOrder
 from chatdesk.providers.errors import ProviderError
 from chatdesk.providers.http.endpoint import Endpoint

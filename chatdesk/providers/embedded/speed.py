@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 
 from chatdesk.children import child_command
-from chatdesk.providers.child import Child
 from chatdesk.providers.embedded.catalogue import Speed
+from chatdesk.providers.embedded.child import Child
 from chatdesk.providers.embedded.process import ServerProcess
 from chatdesk.providers.errors import ProviderError
 from chatdesk.providers.http.framing import dig
