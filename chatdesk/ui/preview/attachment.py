@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 import csv
-import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QGuiApplication, QImage
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStackedWidget, QWidget
 
 from chatdesk.engine.documents import PDF, Sheet, is_table
-from chatdesk.engine.exchange import save_file
 from chatdesk.engine.notebooks import token_cost
-from chatdesk.markup.colouring import extension_for
 from chatdesk.markup.made import Kind, Made, kind_of
 from chatdesk.session.events import ATTACHMENT, Citation, Part
 from chatdesk.translation import number, plural, tr
 from chatdesk.ui.preview.belongings import name_of
+from chatdesk.ui.preview.copies import Copies
 from chatdesk.ui.preview.facts import Paragraph
 from chatdesk.ui.preview.long_text import LongText
-from chatdesk.ui.preview.one_page import OnePage
 from chatdesk.ui.preview.opened_document import OpenedDocument
 from chatdesk.ui.preview.pages import Pages
 from chatdesk.ui.preview.picture import Decoded, Picture, decode, reduce
@@ -37,7 +34,6 @@ from chatdesk.ui.transcript.view import TranscriptView
 from chatdesk.ui.widgets.bridge import error_text
 from chatdesk.ui.widgets.buttons import Button, IconButton
 from chatdesk.ui.widgets.combo_box import ComboBox
-from chatdesk.ui.widgets.file_dialogs import choose_save_path
 from chatdesk.ui.widgets.labels import ElidedLabel, divider, size_text
 from chatdesk.ui.widgets.layout import column, row
 from chatdesk.ui.widgets.number_box import NumberBox
@@ -49,7 +45,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _DIAGRAM_SCALE, _DIAGRAM_ROOM = 4, QSize(3000, 3000)  # Sharp when zoomed, and when saved.
 _DIAGRAM_ENLARGED = 1.5
-_ENDINGS = {Kind.MERMAID: "mmd", Kind.SVG: "svg", Kind.DOCUMENT: "md", Kind.PAGE: "html"}
 _PROSE = {"", "txt", "text", "md", "markdown"}
 # Their text was drawn out of them, and is not their source.
 _NOT_AS_WRITTEN = {"pdf", "docx", "xlsx", "xls", "ods", "pptx", "odt", "epub", "html", "htm"}
@@ -61,7 +56,7 @@ class AttachmentView(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._engine, self._bridge, self._theme = workspace.engine, workspace.bridge, workspace.theme
-        self._notices, self._window, theme = workspace.notices, workspace.window, workspace.theme
+        self._notices, theme = workspace.notices, workspace.theme
         self._give_way = workspace.engine.right_of_way.give_way
         self.owner, self.part = "", Part("")
         self.made: Made | None = None
@@ -69,9 +64,9 @@ class AttachmentView(QWidget):
         self._shown = [0]  # Rises with each file. Workers read it too.
         self._form: QWidget | None = None  # What shows the file as what it is.
         self._diagram: Diagram | None = None
-        self._served: OnePage | None = None
         self._opened: OpenedDocument | None = None
         self._sheets: list[Sheet] = []
+        self._copies = Copies(workspace, self)
 
         self.name, self.about, self.note = ElidedLabel("", "heading"), Paragraph("caption"), Paragraph("muted")
         self.name.elide = Qt.TextElideMode.ElideMiddle
@@ -96,7 +91,7 @@ class AttachmentView(QWidget):
         self.sheet_box.setMinimumContentsLength(10)
         self.sheet_box.currentIndexChanged.connect(self._show_sheet)
         self.document = TranscriptView(theme, right_of_way=workspace.engine.right_of_way)
-        self.document.save_requested.connect(self._save_part_of_document)
+        self.document.save_requested.connect(self._copies.save_code)
         self.document.made_opened.connect(self._open_part_of_document)
         tinting = Tinting(self.text.editor, theme, self._bridge, self._give_way)
         self.text.replaced.connect(lambda: tinting.follow(self._language))
@@ -105,7 +100,9 @@ class AttachmentView(QWidget):
             self._content.addWidget(view)
         self._body = column(self._content)
 
-        self.browser_button = Button(tr("Open in browser"), self._open_in_browser, "primary")
+        self.browser_button = Button(
+            tr("Open in browser"), lambda: self._copies.open_in_browser(self.part.text), "primary"
+        )
         self.copy_button = IconButton(theme, "copy", tr("Copy"), self._copy, show_label=True, kind="muted")
         save = tr("Save…")
         self.save_button = IconButton(theme, "download", save, self._choose_path, show_label=True, kind="muted")
@@ -120,7 +117,7 @@ class AttachmentView(QWidget):
         column(top, notes, faces, self._body, divider(), foot, spacing=0, on=self).setStretch(3, 1)
         self.setFocusProxy(self._content)
         theme.changed.connect(self._restyle)
-        self._bridge.closed.connect(self._let_go)
+        self._bridge.closed.connect(self._let_go_of_file)
 
     def show_made(self, owner: str, made: Made) -> None:
         self._show(owner, Part(ATTACHMENT, made.code, name_of(made)), made.language, Citation(), made)
@@ -134,10 +131,10 @@ class AttachmentView(QWidget):
         """A diagram is saved as a picture if the name ends as one's does."""
         owner, part, diagram = self.owner, self.part, self._diagram
         if diagram and path.suffix.lower() == ".png":
-            self._save(lambda: diagram.png, path)
+            self._copies.save(lambda: diagram.png, path)
         else:
             ending = b"\n" if self.made else b""
-            self._save(lambda: self._bytes_of(owner, part) + ending, path)
+            self._copies.save(lambda: self._bytes_of(owner, part) + ending, path)
 
     def _show(self, owner: str, part: Part, language: str, passage: Citation, made: Made | None) -> None:
         self._let_go_of_file()
@@ -256,11 +253,6 @@ class AttachmentView(QWidget):
             self._opened.close()
         self._opened = None
 
-    def _let_go(self) -> None:
-        self._let_go_of_file()
-        if self._served:
-            self._served.close()
-
     def _draw(self) -> None:
         sketch = Sketch.of(self.kind, self.part.text, self._theme, "page", _DIAGRAM_SCALE, _DIAGRAM_ROOM)
         self.picture.awaiting = tr("Drawing…")
@@ -364,39 +356,13 @@ class AttachmentView(QWidget):
     def _choose_path(self) -> None:
         if self.made is None:
             name = PureWindowsPath(self.part.name).name or tr("attachment")  # An imported name can be any path.
-            choose_save_path(self._window, tr("Save a copy"), name, self.save_to)
+            self._copies.choose_path(name, self.save_to)
         else:
             as_picture = self.kind is Kind.MERMAID and self._diagram is not None and self.faces.currentIndex() == 0
-            self._choose_path_for(self.made, self.save_to, "png" if as_picture else "")
-
-    def _choose_path_for(self, made: Made, save: Callable[[Path], object], ending: str = "") -> None:
-        def ask(name: str) -> None:
-            choose_save_path(self._window, tr("Save a copy"), name, save)
-
-        self._bridge.run(partial(_file_name, made, ending), ask, owner=self)
-
-    def _save(self, content: Callable[[], bytes], path: Path) -> None:
-        done = tr("Saved {name}. The copy is not encrypted.", name=path.name)
-        self._bridge.run(
-            lambda: save_file(self._engine.folders, path, [content()]), lambda _: self._notices.toast(done)
-        )
-
-    def _save_part_of_document(self, code: str, language: str) -> None:
-        self._choose_path_for(Made("", language, code), partial(self._save, f"{code}\n".encode))
+            self._copies.choose_path_for(self.made, self.save_to, "png" if as_picture else "")
 
     def _open_part_of_document(self, made: Made) -> None:
         self.show_made(self.owner, made._replace(message=self.made.message if self.made else ""))
-
-    def _open_in_browser(self) -> None:
-        self._bridge.run(partial(OnePage, self.part.text), self._hand_over, owner=self)
-
-    def _hand_over(self, page: OnePage) -> None:
-        if self._served:
-            self._served.close()
-        self._served = page
-        if not QDesktopServices.openUrl(QUrl(page.address)):
-            page.close()
-            self._notices.toast(tr("No browser could be started. Save the page, and open it yourself."))
 
 
 def _draw(sketch: Sketch, is_unwanted: Callable[[], bool]) -> tuple[Diagram, QImage]:
@@ -409,11 +375,3 @@ def _rows_of(text: str, give_way: Callable[[], object]) -> Delimited | None:
         return Delimited(text, give_way)
     except csv.Error:
         return None
-
-
-def _file_name(made: Made, ending: str) -> str:
-    """It blocks."""
-    kind = kind_of(made.language, made.code)
-    own = made.language.lower() if kind is Kind.TABLE else _ENDINGS.get(kind)
-    stem = "-".join(re.findall(r"\w+", name_of(made).lower())) or "file"
-    return f"{stem}.{ending or own or extension_for(made.language)}"
