@@ -5,7 +5,7 @@ from PySide6.QtGui import QCloseEvent, QCursor, QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from chatdesk.translation import tr
-from chatdesk.ui.widgets.composing import EarlyKeys
+from chatdesk.ui.startup.early_keys import EarlyKeys
 from chatdesk.ui.widgets.theme import Theme
 
 _USUAL_SIZE, _SMALLEST_SIZE = QSize(620, 480), QSize(440, 320)

@@ -14,8 +14,9 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
 from chatdesk.translation import tr
 from chatdesk.ui.startup.backdrop import Backdrop
+from chatdesk.ui.startup.early_keys import EarlyKeys
 from chatdesk.ui.state.settings import THEME, ZOOM, Setting, WindowSettings
-from chatdesk.ui.widgets.composing import ComposingWatch, EarlyKeys, finish_composing
+from chatdesk.ui.widgets.composing import ComposingWatch, finish_composing
 from chatdesk.ui.widgets.popups import round_corners
 from chatdesk.ui.widgets.theme import Theme
 
