@@ -21,19 +21,13 @@ from chatdesk.chat.compression.archiving import (
 )
 from chatdesk.chat.compression.compressor import Compressor
 from chatdesk.chat.compression.estimate import Estimate
-from chatdesk.chat.context.building import (
-    Context,
-    Kind,
-    MessagePieces,
-    build_context,
-    may_fetch,
-    summary_in_force,
-)
+from chatdesk.chat.context.building import MessagePieces, build_context, may_fetch, summary_in_force
 from chatdesk.chat.context.left_out import note_on
 from chatdesk.chat.context.long_files import note_on_long
 from chatdesk.chat.context.measuring import Measured, known_audience, measure, path_with_draft, reckon
 from chatdesk.chat.context.other_chats import load_chats
 from chatdesk.chat.context.prompt_text import BY_EXTRACT, BY_USER
+from chatdesk.chat.context.shapes import Context, Kind
 from chatdesk.chat.defaults import model_for
 from chatdesk.chat.edits.notes import omitting, pinning
 from chatdesk.chat.turn.questions import DeclinedError, HostedConsent

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from chatdesk.chat.compression.archiving import plan_keeping
 from chatdesk.chat.context.budget import Budget
-from chatdesk.chat.context.building import Audience, build_context
+from chatdesk.chat.context.building import build_context
+from chatdesk.chat.context.shapes import Audience
 from chatdesk.engine.engine import Engine
 from chatdesk.session.events import Message, text_parts
 from chatdesk.session.ids import new_id

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from chatdesk.chat.context import prompt_text
 from chatdesk.chat.context.budget import Budget
-from chatdesk.chat.context.building import Context, Kind, omitted_ids, summary_in_force
+from chatdesk.chat.context.building import omitted_ids, summary_in_force
 from chatdesk.chat.context.long_files import LongFile
+from chatdesk.chat.context.shapes import Context, Kind
 from chatdesk.chat.context.tokens import estimate_tokens
 from chatdesk.errors import ChatdeskError, InvalidInputError, NotFoundError
 from chatdesk.session import fields

@@ -2,7 +2,7 @@
 
 import logging
 
-from chatdesk.chat.context.building import Context, Kind
+from chatdesk.chat.context.shapes import Context, Kind
 from chatdesk.errors import ChatdeskError
 from chatdesk.session.titles import one_line, shorten
 from chatdesk.tracebacks import describe

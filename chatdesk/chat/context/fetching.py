@@ -10,15 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from chatdesk.chat.context.building import (
-    Audience,
-    Context,
-    Kind,
-    draws_on_other_chats,
-    has_sources,
-    memory_piece,
-    omitted_ids,
-)
+from chatdesk.chat.context.building import draws_on_other_chats, has_sources, memory_piece, omitted_ids
 from chatdesk.chat.context.choosing import (
     Passages,
     asks_about_the_whole,
@@ -31,6 +23,7 @@ from chatdesk.chat.context.memories import Memories
 from chatdesk.chat.context.memory_matching import MOST_MEMORIES
 from chatdesk.chat.context.other_chats import is_guarded, load_chats, may_send
 from chatdesk.chat.context.placing import cited_before, piece_of, with_passages
+from chatdesk.chat.context.shapes import Audience, Context, Kind
 from chatdesk.chat.context.shelf import Shelf, Text, offset_of_part, shelf_of
 from chatdesk.recall.passages import Passage, Scope
 from chatdesk.session import fields

@@ -11,7 +11,8 @@ import msgspec
 
 from chatdesk.chat.context import prompt_text
 from chatdesk.chat.context.budget import Budget
-from chatdesk.chat.context.building import Audience, Context, Kind, MessagePieces, build_context, may_fetch
+from chatdesk.chat.context.building import MessagePieces, build_context, may_fetch
+from chatdesk.chat.context.shapes import Audience, Context, Kind
 from chatdesk.providers.base import ModelInfo, Request, RequestMessage, RequestPart, ToolCall, ToolResult
 from chatdesk.providers.services import OLLAMA
 from chatdesk.session import fields

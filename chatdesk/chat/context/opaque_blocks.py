@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from chatdesk.chat.context.building import Context, Said
+from chatdesk.chat.context.shapes import Context, Said
 from chatdesk.providers.base import Request
 from chatdesk.session import fields
 from chatdesk.session.events import ASSISTANT, FINISHED, TOOL_CALL, Message, OpaqueBlock

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from chatdesk.chat.context.building import Context, Kind, Piece
+from chatdesk.chat.context.shapes import Context, Kind, Piece
 from chatdesk.chat.context.tokens import estimate_tokens
 from chatdesk.session.events import ASSISTANT, USER, Citation, Message
 from chatdesk.session.excerpts import Excerpt

@@ -12,9 +12,9 @@ from chatdesk.errors import ChatdeskError
 
 if TYPE_CHECKING:
     from chatdesk.chat.attachments.pictures import Header
-    from chatdesk.chat.context.building import Context, Piece
     from chatdesk.chat.context.left_out import Why
     from chatdesk.chat.context.picture_pieces import Grid
+    from chatdesk.chat.context.shapes import Context, Piece
     from chatdesk.providers.base import Image
     from chatdesk.session.events import Part
     from chatdesk.vault.service.service import VaultService

@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from chatdesk.chat.context import prompt_text
-from chatdesk.chat.context.building import Context, Kind, omitted_ids
+from chatdesk.chat.context.building import omitted_ids
+from chatdesk.chat.context.shapes import Context, Kind
 from chatdesk.session.events import ATTACHMENT, TEXT, TOOL, USER, Citation, Message, Part
 from chatdesk.session.library import Library, NotebookFile
 from chatdesk.session.session import Session

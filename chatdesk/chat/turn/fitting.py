@@ -12,10 +12,10 @@ from chatdesk.chat.compression.archiving import Plan
 from chatdesk.chat.compression.compressor import Compressor
 from chatdesk.chat.compression.estimate import Estimate
 from chatdesk.chat.context.budget import Budget
-from chatdesk.chat.context.building import Audience, Context, Kind
 from chatdesk.chat.context.errors import DoesNotFitError, SummaryError, too_big, too_long
 from chatdesk.chat.context.measuring import Measured, measure
 from chatdesk.chat.context.other_chats import guarding
+from chatdesk.chat.context.shapes import Audience, Context, Kind
 from chatdesk.chat.turn.openings import Opening
 from chatdesk.chat.turn.questions import CHOICES, EXTRACT, STOP, SUMMARY, Answer, CostlySummary, Question
 from chatdesk.errors import ChatdeskError

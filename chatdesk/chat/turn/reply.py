@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from chatdesk.chat.context.building import Audience, Context
 from chatdesk.chat.context.errors import explained
 from chatdesk.chat.context.left_out import note_on
 from chatdesk.chat.context.long_files import note_on_long
 from chatdesk.chat.context.measuring import Measured, ask_audience, request_of
 from chatdesk.chat.context.opaque_blocks import with_opaque_blocks
+from chatdesk.chat.context.shapes import Audience, Context
 from chatdesk.chat.defaults import model_for
 from chatdesk.chat.turn.doubted_text import DoubtedText
 from chatdesk.chat.turn.fitting import Fitter

@@ -8,8 +8,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from chatdesk.chat.context import prompt_text
-from chatdesk.chat.context.building import Audience, Kind, Piece, steps_piece
+from chatdesk.chat.context.building import steps_piece
 from chatdesk.chat.context.measuring import Measured
+from chatdesk.chat.context.shapes import Audience, Kind, Piece
 from chatdesk.chat.context.tokens import TURN_TOKENS, estimate_tokens
 from chatdesk.chat.context.tool_steps import steps_to_send
 from chatdesk.chat.turn.calling import Calling, not_run

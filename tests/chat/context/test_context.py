@@ -2,8 +2,9 @@ import pytest
 
 from chatdesk.chat.compression import archiving
 from chatdesk.chat.context.budget import Budget
-from chatdesk.chat.context.building import Audience, Kind, build_context
+from chatdesk.chat.context.building import build_context
 from chatdesk.chat.context.measuring import reckon
+from chatdesk.chat.context.shapes import Audience, Kind
 from chatdesk.chat.context.tokens import estimate_tokens, slices_within
 from chatdesk.chat.edits import notes
 from chatdesk.session import fields

@@ -9,8 +9,9 @@ from itertools import pairwise
 import pytest
 from PIL import Image
 
-from chatdesk.chat.context.building import Audience, build_context
+from chatdesk.chat.context.building import build_context
 from chatdesk.chat.context.measuring import request_of
+from chatdesk.chat.context.shapes import Audience
 from chatdesk.chat.turn.live import Remark
 from chatdesk.providers.picture_limits import KnownPictureLimits, PictureLimits
 from chatdesk.session.events import ASSISTANT, ATTACHMENT, Part

@@ -3,7 +3,8 @@
 import pytest
 
 from chatdesk.chat.compression import extract
-from chatdesk.chat.context.building import Audience, build_context
+from chatdesk.chat.context.building import build_context
+from chatdesk.chat.context.shapes import Audience
 from chatdesk.chat.turn.live import ReplyChanged
 from chatdesk.models.settings import context_limit_edit
 from chatdesk.session.events import REASONING, TEXT, Part
