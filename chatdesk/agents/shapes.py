@@ -1,7 +1,6 @@
 """Chats and memories as an agent gets them: plain data in pages, or Markdown."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,6 +13,7 @@ from chatdesk.session import fields
 from chatdesk.session.events import REASONING, TEXT, Message
 from chatdesk.session.library import Memory
 from chatdesk.session.session import Session
+from chatdesk.session.times import in_utc
 
 T = TypeVar("T")
 Data = dict[str, Any]
@@ -22,7 +22,7 @@ _ENTRY_CHARACTERS = 150  # About what an entry's ids and names take.
 
 
 def moment(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
+    return in_utc(at).isoformat(timespec="seconds")
 
 
 def page_of(items: Sequence[T], page: int, size: int) -> tuple[Sequence[T], Data]:

@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
-from chatdesk.api import _convert, results
+from chatdesk.api import results
 from chatdesk.api._base import VaultBase
 from chatdesk.errors import InvalidInputError
+from chatdesk.session.times import in_utc
 
 
 class BackupMethods(VaultBase):
@@ -39,7 +40,7 @@ class BackupMethods(VaultBase):
             size=written.size,
             sessions=written.chats,
             complete=not written.flaws,
-            created_at=_convert.moment(written.at),
+            created_at=in_utc(written.at),
         )
 
     def restore_backup(self, path: str | os.PathLike[str], passphrase: str | None = None) -> results.Restoration:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -20,9 +19,8 @@ from chatdesk.session.ids import new_id
 from chatdesk.session.library import Library, Memory
 from chatdesk.session.session import Session
 from chatdesk.session.text import mend
+from chatdesk.session.times import in_utc
 from chatdesk.session.values import Decision
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def text(value: object, name: str) -> str:
@@ -58,13 +56,6 @@ def _call_part(call: object) -> Part:
     return Part(TOOL_CALL, mend(encoded), name=mend(str(inner.get("name") or "")), call_id=str(call.get("id") or ""))
 
 
-def moment(timestamp: float) -> datetime:
-    try:
-        return _EPOCH + timedelta(seconds=timestamp)
-    except (OverflowError, ValueError):  # An imported time can be anything.
-        return _EPOCH
-
-
 def message(inner: Message, fetched: Iterable[Excerpt] = ()) -> results.Message:
     calls = [part for part in inner.parts if part.kind == TOOL_CALL]
     output = "\n\n".join(part.text for part in inner.parts if part.kind == TOOL_RESULT) if inner.role == TOOL else ""
@@ -72,7 +63,7 @@ def message(inner: Message, fetched: Iterable[Excerpt] = ()) -> results.Message:
         id=inner.id,
         role=inner.role,
         text=inner.text or output,
-        created_at=moment(inner.at),
+        created_at=in_utc(inner.at),
         model=inner.model,
         tool_calls=[results.ToolCall(id=call.call_id, name=call.name, arguments=call.text) for call in calls],
         ending=inner.ending,
@@ -86,8 +77,8 @@ def session_info(card: Card) -> results.SessionInfo:
         id=card.id,
         title=card.title,
         message_count=card.message_count,
-        created_at=moment(card.created_at),
-        updated_at=moment(card.updated_at),
+        created_at=in_utc(card.created_at),
+        updated_at=in_utc(card.updated_at),
     )
 
 
@@ -96,8 +87,8 @@ def session(inner: Session, fetched: Mapping[str, list[Excerpt]]) -> results.Ses
         id=inner.id,
         title=inner.title,
         message_count=len(inner.messages),
-        created_at=moment(inner.created_at),
-        updated_at=moment(inner.updated_at),
+        created_at=in_utc(inner.created_at),
+        updated_at=in_utc(inner.updated_at),
         system=inner.system,
         messages=[message(said, fetched.get(said.id, ())) for said in inner.messages],
         archives=[archive(found) for found in archives(inner)],
@@ -113,7 +104,7 @@ def archive(inner: Archive) -> results.Archive:
         summary=inner.summary.text,
         author=inner.summary.author,
         size=inner.size,
-        created_at=moment(inner.summary.at),
+        created_at=in_utc(inner.summary.at),
     )
 
 
@@ -127,7 +118,7 @@ def decision(decision_id: str, inner: Decision) -> results.Decision:
         rationale=inner.rationale,
         consequences=inner.consequences,
         message_id=inner.message,
-        created_at=moment(inner.at),
+        created_at=in_utc(inner.at),
     )
 
 
@@ -143,7 +134,7 @@ def memory(inner: Memory) -> results.Memory:
         message_id=inner.source_message or None,
         local_only=inner.local_only,
         always=inner.always,
-        created_at=moment(inner.at),
+        created_at=in_utc(inner.at),
     )
 
 
@@ -181,8 +172,8 @@ def statistics(inner: Statistics) -> results.Statistics:
         tokens_by_model={model: results.TokenCounts(input=read, output=written) for model, (read, written) in counts},
         tokens_saved=inner.tokens_saved,
         size=inner.size,
-        created_at=moment(inner.first_at),
-        updated_at=moment(inner.last_at),
+        created_at=in_utc(inner.first_at),
+        updated_at=in_utc(inner.last_at),
         requests=inner.spent.requests,
         cost=inner.spent.cost,
         estimated_requests=inner.spent.estimated,

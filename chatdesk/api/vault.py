@@ -15,6 +15,7 @@ from chatdesk.engine.opening import open_engine
 from chatdesk.errors import InvalidInputError
 from chatdesk.session import fields
 from chatdesk.session.ids import new_id
+from chatdesk.session.times import in_utc
 from chatdesk.session.titles import checked_title, one_line
 
 
@@ -84,7 +85,7 @@ class Vault(AskingMethods, BackupMethods, ContextMethods, ExchangeMethods, NoteM
         """The last to be deleted first. As `chatdesk trash` does, it first erases those whose 30 days are up."""
         return [
             results.TrashedSession(
-                **vars(_convert.session_info(card)), trashed_at=_convert.moment(card.trashed_at or 0), days_left=days
+                **vars(_convert.session_info(card)), trashed_at=in_utc(card.trashed_at or 0), days_left=days
             )
             for card, days in self._engine.trash.expire_and_list().wait()
         ]

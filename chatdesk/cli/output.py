@@ -3,13 +3,12 @@
 import json
 import sys
 import time
-from datetime import UTC, datetime, timedelta
 from typing import Self, TextIO
 
 from chatdesk.jobs import Progress
 from chatdesk.session.text import controls_escaped, without_controls
+from chatdesk.session.times import in_utc
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _YEAR_3000 = 32_503_680_000
 _REDRAW_SECONDS = 0.1
 _LOGGED_SECONDS = 5.0
@@ -31,24 +30,16 @@ def note(text: str) -> None:
 
 
 def iso_time(timestamp: float) -> str:
-    return _moment(timestamp).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return in_utc(timestamp).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def local_time(timestamp: float) -> str:
     if 0 <= timestamp < _YEAR_3000:  # Every system's own functions take these, in a third of the time.
         return time.strftime("%Y-%m-%d %H:%M", time.localtime(timestamp))
     try:
-        return f"{_moment(timestamp).astimezone():%Y-%m-%d %H:%M}"
+        return f"{in_utc(timestamp).astimezone():%Y-%m-%d %H:%M}"
     except (OSError, OverflowError, ValueError):
-        return f"{_moment(timestamp):%Y-%m-%d %H:%M}"
-
-
-def _moment(timestamp: float) -> datetime:
-    """An imported time can be anything, and one absurd value must not stop a listing."""
-    try:
-        return _EPOCH + timedelta(seconds=timestamp)
-    except (OverflowError, ValueError):
-        return _EPOCH
+        return f"{in_utc(timestamp):%Y-%m-%d %H:%M}"
 
 
 class ProgressLine:
