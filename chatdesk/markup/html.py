@@ -31,7 +31,7 @@ _TAGS = {
 _OPENABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _TABLE = '<table border="1" cellspacing="0" cellpadding="6" style="border-collapse: collapse">'
 # A spreadsheet would run a formula, and drop digits of a postcode, a telephone number or a long id.
-_NO_NUMBER = re.compile(r"=.*|0\d+|\+\d{7,}|\d{16,}", re.DOTALL)
+_NO_NUMBER = re.compile(r"[=@].*|[-+](?![\d.,%]*\Z).*|0\d+|\+\d{7,}|\d{16,}", re.DOTALL)
 _AS_TEXT = """ sdnum="1033;0;@" style='mso-number-format: "\\@"'"""  # For LibreOffice, and for Excel.
 
 

@@ -274,7 +274,8 @@ def test_other_details_stay_in_view(text):
     ("cell", "is_marked"),
     [
         *[(cell, True) for cell in ("=1+1", "`=A1`", "=1<br>+1", "007", "**02134**", "+351210000000", "1" * 16)],
-        *[(cell, False) for cell in ("12", "0", "0.5", "-5", "+5", "1,250", "50%", "a = b", "")],
+        *[(cell, True) for cell in ("+1+1", "-A1", "@SUM(A1:A2)")],
+        *[(cell, False) for cell in ("12", "0", "0.5", "-5", "+5", "-1,250.5%", "1,250", "50%", "a = b", "")],
     ],
 )
 def test_a_cell_that_a_spreadsheet_would_run_or_lose_digits_of_is_marked_as_text(cell, is_marked):

@@ -57,7 +57,7 @@ def plain(text: str) -> str:
     return fold(composed(text))
 
 
-def parse(typed: str, today: date | None = None) -> Query:
+def parse(typed: str) -> Query:
     if len(typed) > MAX_QUERY_LENGTH:
         raise InvalidInputError(
             plural(
@@ -69,7 +69,7 @@ def parse(typed: str, today: date | None = None) -> Query:
     query = Query()
     for piece in _PIECE.finditer(mend(typed)):
         value = (piece["spaced"] or piece["value"] or "").strip()
-        if _is_sought(value) and _take_filter(query, plain(piece["filter"]), value, today or date.today()):
+        if _is_sought(value) and _take_filter(query, plain(piece["filter"]), value, date.today()):
             continue
         term = (piece["phrase"] or piece[0], bool(piece["phrase"]))
         if _is_sought(term[0]) and term not in query.typed:
