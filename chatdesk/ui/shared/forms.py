@@ -5,7 +5,6 @@ from concurrent.futures import Future
 from typing import Any, TypeAlias
 
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from chatdesk.errors import ChatdeskError
@@ -32,7 +31,7 @@ class TextBox(QPlainTextEdit):
 
 
 class FormDialog(WritingDialog):
-    """It closes only once the save has worked, so that a failure costs no text. Ctrl+Enter saves."""
+    """It closes only once the save has worked, so that a failure costs no text."""
 
     def __init__(self, parent: QWidget, bridge: Bridge, title: str, text: str = "", width: int = 520) -> None:
         super().__init__(parent, title, text, width=width)
@@ -47,7 +46,6 @@ class FormDialog(WritingDialog):
     def add_save(self, verb: str, save: Callable[[], Saving]) -> None:
         self.add_cancel()
         self.save_button = self.add_button(verb, lambda: self._save(save), "primary")
-        QShortcut(QKeySequence("Ctrl+Return"), self, self.save_button.click)
 
     def _save(self, save: Callable[[], Saving]) -> None:
         try:

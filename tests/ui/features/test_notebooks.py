@@ -37,6 +37,20 @@ def test_a_notebook_is_made_edited_and_deleted(side, tmp_path):
     bar.shows("Today", "Apples", "Bread", "Cheese")
 
 
+def test_a_new_notebook_is_made_from_the_keyboard_and_takes_the_next_message(desk):
+    earlier = desk.send("Hello")
+    desk.workspace.actions["notebook.new"].run()
+    desk.wait(desk.dialog().isActiveWindow)
+    desk.type("Larder")
+    desk.press("Tab")
+    desk.type("Use grams.")
+    desk.press("Ctrl+Return")
+    desk.wait(lambda: not desk.dialogs())
+    desk.wait(lambda: "Use grams." in desk.labels(desk.pane))
+    assert desk.send("How much rye?") != earlier
+    assert desk.open_chat.session.get(fields.NOTEBOOK) == notebooks.by_name(desk.vault.library)[0].id
+
+
 def test_a_notebook_has_a_page(side):
     def prepare(vault):
         vault.call(lambda store: store.library.put(Notebook("book", "Larder", "Weigh in grams.")))

@@ -38,7 +38,8 @@ class NotebookCommands:
         ]
 
     def create(self, then: Callable[[Notebook], object] | None = None) -> None:
-        self.edit(Notebook(new_id()), then)
+        """It opens on its page, unless there is something else to do with it."""
+        self.edit(Notebook(new_id()), then or (lambda made: self._workspace.open_chat.new_chat(notebook=made.id)))
 
     def edit(self, notebook: Notebook, then: Callable[[Notebook], object] | None = None) -> None:
         from chatdesk.ui.features.notebooks.dialog import NotebookDialog
