@@ -52,6 +52,16 @@ def as_html(blocks: Iterable[Block], manner: Manner = Manner()) -> str:  # noqa:
     return "".join([*pieces, *map(_closer, reversed(inside))])
 
 
+def cells_as_html(rows: Iterable[Sequence[str]]) -> str:
+    """A table of plain cells."""
+
+    def cell(text: str) -> str:
+        return f"<td{_kind(text)}>{'<br>'.join(escape(text).splitlines())}</td>"
+
+    lines = [f"<tr>{''.join(map(cell, row))}</tr>" for row in rows]
+    return f"{_TABLE}{''.join(lines)}</table>"
+
+
 def _runs(blocks: Iterable[Block]) -> Iterator[list[Block]]:
     """The blocks into which one paragraph, listing or table was cut."""
     run: list[Block] = []
@@ -146,9 +156,13 @@ def _row(row: TableRow, manner: Manner) -> str:
     tag, cells = "th" if row.is_head else "td", []
     for cell, alignment in zip(row.cells, row.grid.alignments, strict=False):
         side = alignment.lower() if alignment in ("Center", "Right") else "right" if _direction(cell) else "left"
-        kind = _AS_TEXT if _NO_NUMBER.fullmatch("".join([span.text for span in cell]).strip()) else ""
+        kind = _kind("".join([span.text for span in cell]))
         cells.append(f'<{tag} align="{side}"{kind}{_direction(cell)}>{_inline(cell, manner)}</{tag}>')
     return f"<tr>{''.join(cells)}</tr>"
+
+
+def _kind(cell: str) -> str:
+    return _AS_TEXT if _NO_NUMBER.fullmatch(cell.strip()) else ""
 
 
 def _direction(spans: Sequence[Span]) -> str:

@@ -15,6 +15,7 @@ from PySide6.QtGui import QFontMetrics, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QTableView
 
 from chatdesk.ui.shared.lists.rows_view import Index
+from chatdesk.ui.widgets.clipboard import LONGEST_FORMATTED, new_content
 from chatdesk.ui.widgets.labels import plain_tooltip
 from chatdesk.ui.widgets.theme import Theme
 
@@ -164,15 +165,26 @@ class Table(QTableView):
             self.doItemsLayout()
             self.scrollTo(self._model.index(max(first - 2, 0), 0), QTableView.ScrollHint.PositionAtTop)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
+    def has_selection(self) -> bool:
+        return self.selectionModel().hasSelection()
+
+    def copy(self) -> None:
+        from chatdesk.markup.html import cells_as_html
+
         rows, chosen = self._model.rows, self.selectionModel().selection()
-        if rows and not chosen.isEmpty() and event.matches(QKeySequence.StandardKey.Copy):
-            area, copied = chosen.last(), io.StringIO()
-            lines = (rows.cells(row + 1) for row in range(area.top(), area.bottom() + 1))
-            csv.writer(copied, "excel-tab", lineterminator="\n").writerows(
-                cells[area.left() : area.right() + 1] for cells in lines
-            )
-            QGuiApplication.clipboard().setText(copied.getvalue().removesuffix("\n"))
+        if not rows or chosen.isEmpty():
+            return
+        area, copied = chosen.last(), io.StringIO()
+        lines = [rows.cells(row + 1)[area.left() : area.right() + 1] for row in range(area.top(), area.bottom() + 1)]
+        csv.writer(copied, "excel-tab", lineterminator="\n").writerows(lines)
+        content = new_content(text := copied.getvalue().removesuffix("\n"))
+        if len(text) <= LONGEST_FORMATTED:
+            content.setHtml(f'<meta charset="utf-8">{cells_as_html(lines)}')
+        QGuiApplication.clipboard().setMimeData(content)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
         else:
             super().keyPressEvent(event)
 

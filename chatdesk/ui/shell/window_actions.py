@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QTextEdit
 
 from chatdesk.translation import tr
 from chatdesk.ui.state.registries import Action
+from chatdesk.ui.widgets.clipboard import Selectable
 from chatdesk.ui.widgets.theme import ZOOMS, Theme
 
 
@@ -20,6 +21,14 @@ def window_actions(window: QWidget, theme: Theme) -> list[Action]:
 
     def toggle_full_screen() -> None:
         window.setWindowState(window.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def show_manual() -> None:
+        from chatdesk.ui.features.about.manual import Manual
+
+        manual = window.findChild(Manual) or Manual(window, theme)
+        manual.show()
+        manual.raise_()
+        manual.activateWindow()
 
     return [
         Action("app.quit", tr("Quit"), window.close, menu="file", keys=("Ctrl+Q", "Ctrl+W"), order=900),
@@ -70,14 +79,23 @@ def window_actions(window: QWidget, theme: Theme) -> list[Action]:
             folded=True,
             order=301,
         ),
+        Action("help.manual", tr("Manual"), show_manual, menu="help", keys=("F1",), order=100),
     ]
 
 
 def _clipboard_action(method: str, label: str, keys: str, order: int, enabled: Callable[[], bool]) -> Action:
     def run() -> None:
-        getattr(focused_text(), method)()
+        getattr(focused_text() or _selectable_around_focus(), method)()
 
     return Action(f"edit.{method}", label, run, menu="edit", keys=(keys,), enabled=enabled, order=order, builtin=True)
+
+
+def _selectable_around_focus() -> Selectable | None:
+    window = QApplication.activeWindow()
+    widget = window.focusWidget() if window else None
+    while widget is not None and not isinstance(widget, Selectable):
+        widget = widget.parentWidget()
+    return widget
 
 
 def _is_editable() -> bool:
@@ -89,4 +107,7 @@ def _has_selection() -> bool:
     widget = focused_text()
     if isinstance(widget, QLineEdit):
         return widget.hasSelectedText()
-    return widget is not None and widget.textCursor().hasSelection()
+    if widget is not None:
+        return widget.textCursor().hasSelection()
+    selectable = _selectable_around_focus()
+    return selectable is not None and selectable.has_selection()

@@ -207,6 +207,9 @@ class TranscriptView(QWidget):
     def selected_text(self) -> str:
         return self.canvas.selection.text()
 
+    def has_selection(self) -> bool:
+        return not self.canvas.selection.is_empty
+
     def copy(self) -> None:
         copying.copy_selection(self.canvas)
 

@@ -16,3 +16,11 @@ def test_help_opens_the_manual_whose_links_and_search_work(desk):
     desk.wait(manual.isActiveWindow)
     desk.press("Esc")
     desk.wait(lambda: not desk.window.findChild(Manual))
+
+
+def test_the_manual_opens_for_someone_who_is_locked_out(desk):
+    desk.press("Ctrl+Shift+L")
+    desk.wait(lambda: "Your chats are locked" in desk.labels())
+    assert desk.window.menus["help"].menuAction().isEnabled()
+    desk.press("F1")
+    assert desk.window.findChild(Manual).isVisible()

@@ -1,4 +1,5 @@
 import html
+import re
 import socket
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -106,6 +107,18 @@ def test_csv_is_a_table_whose_cells_are_copied_as_cells(desk, made, tmp_path):
     desk.press("Ctrl+C")
     assert QApplication.clipboard().text() == "Lisbon, PT\t545000\n<b>Porto</b>\t232000"
     assert save(desk, tmp_path).name == "table.csv"
+
+
+def test_copied_cells_are_marked_so_that_a_spreadsheet_neither_runs_nor_rounds_them(desk, made):
+    view = made("csv", "a,b,c,d\n=1+1,007,12,<b>")
+    desk.wait(view.table.model().rowCount)
+    view.table.setFocus()
+    view.table.selectAll()
+    desk.activate()
+    desk.workspace.actions["edit.copy"].run()
+    cells = re.findall(r"<td([^>]*)>(.*?)</td>", QApplication.clipboard().mimeData().html())
+    marked = [(text, "sdnum" in marks) for marks, text in cells]
+    assert marked == [("=1+1", True), ("007", True), ("12", False), ("&lt;b&gt;", False)]
 
 
 @pytest.mark.parametrize(

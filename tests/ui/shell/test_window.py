@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QAccessible, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QComboBox, QLineEdit, QTextEdit, QWidget
@@ -127,6 +128,26 @@ def test_the_palette_finds_chats_and_other_words_for_a_command(desk):
         desk.type(typed)
         desk.press("Return")
         desk.wait(has_happened)
+
+
+@pytest.mark.parametrize("typed", ["add a connection", "api key"])
+def test_the_palette_leads_to_the_connections(desk, typed):
+    desk.press("Ctrl+Shift+P")
+    desk.type(typed)
+    desk.press("Return")
+    assert "Connections" in desk.labels(desk.dialog())
+
+
+def test_copy_in_the_menu_copies_what_is_selected_in_the_messages(desk):
+    desk.send("Hello")
+    desk.press("Alt+Up")
+    assert not menu_items(desk, "edit")["Copy"].isEnabled()
+    desk.press("Ctrl+A")
+    QApplication.clipboard().clear()
+    items = menu_items(desk, "edit")
+    assert items["Copy"].isEnabled() and not items["Cut"].isEnabled()
+    items["Copy"].trigger()
+    desk.wait(lambda: QApplication.clipboard().text() == "You said: Hello")
 
 
 def test_the_palette_gives_the_keyboard_back_when_a_menu_interrupts_it(desk):

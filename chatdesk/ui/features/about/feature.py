@@ -1,4 +1,4 @@
-"""Help > Manual and About chatdesk."""
+"""Help > About chatdesk."""
 
 from chatdesk.translation import tr
 from chatdesk.ui.state.registries import Action
@@ -11,15 +11,5 @@ def install(workspace: Workspace) -> None:
 
         AboutDialog(workspace.window, workspace.bridge, workspace.engine).open()
 
-    def show_manual() -> None:
-        from chatdesk.ui.features.about.manual import Manual
-
-        manual = workspace.window.findChild(Manual) or Manual(workspace.window, workspace.theme)
-        manual.show()
-        manual.raise_()
-        manual.activateWindow()
-
-    label = tr("Manual")
-    workspace.actions.add(Action("help.manual", label, show_manual, menu="help", keys=("F1",), order=100))
     label = tr("About chatdesk")
     workspace.actions.add(Action("app.about", label, show_about, menu="help", icon="info", order=900))

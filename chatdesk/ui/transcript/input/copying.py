@@ -10,9 +10,7 @@ from chatdesk.markup.prompts import prompt_blocks
 from chatdesk.session.events import USER, Message
 from chatdesk.ui.transcript.surface.canvas import Canvas
 from chatdesk.ui.transcript.surface.selection import Selection
-from chatdesk.ui.widgets.clipboard import new_content
-
-_LONGEST_FORMATTED = 300_000  # Characters. More would hold up the window, and is copied as text alone.
+from chatdesk.ui.widgets.clipboard import LONGEST_FORMATTED, new_content
 
 
 def copy_text(text: str) -> None:
@@ -21,7 +19,7 @@ def copy_text(text: str) -> None:
 
 
 def copy_markdown(text: str) -> None:
-    _copy(text, parse(text.replace("\r\n", "\n"), whole=True) if len(text) <= _LONGEST_FORMATTED else ())
+    _copy(text, parse(text.replace("\r\n", "\n"), whole=True) if len(text) <= LONGEST_FORMATTED else ())
 
 
 def copy_message(message: Message) -> None:
@@ -57,6 +55,6 @@ def _copy(text: str, blocks: Iterable[Block]) -> None:
     if not text:
         return
     content = new_content(text)
-    if len(text) <= _LONGEST_FORMATTED:
+    if len(text) <= LONGEST_FORMATTED:
         content.setHtml(f'<meta charset="utf-8">{as_html(blocks)}')
     QGuiApplication.clipboard().setMimeData(content)
