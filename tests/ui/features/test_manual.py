@@ -24,3 +24,10 @@ def test_the_manual_opens_for_someone_who_is_locked_out(desk):
     assert desk.window.menus["help"].menuAction().isEnabled()
     desk.press("F1")
     assert desk.window.findChild(Manual).isVisible()
+
+
+def test_the_manual_has_room_for_its_text_beside_a_narrow_window(desk):
+    desk.window.resize(520, 700)
+    desk.press("F1")
+    manual = desk.window.findChild(Manual)
+    assert manual.text.width() > 1.5 * manual.contents.width()

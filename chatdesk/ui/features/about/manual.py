@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QKeySequence, QShortcut, QTextBlock, QTextCursor, QTextDocument, QTextFormat, QTextTable
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QTextBrowser, QWidget
 
@@ -57,7 +57,7 @@ class Manual(QWidget):
         for widget in (self.query, self.contents):
             widget.setFixedWidth(theme.px(230))
         row(column(self.query, self.contents), self.text, spacing=12, margins=12, on=self)
-        self.resize(self.screen().availableSize().boundedTo(parent.size() * 0.85))
+        self.resize(QSize(theme.px(960), theme.px(700)).boundedTo(self.screen().availableSize() * 0.92))
         self.contents.currentItemChanged.connect(lambda item: self._turn_to(item.data(_PAGE) if item else self.page))
         self.text.anchorClicked.connect(self.follow)
         self.query.textChanged.connect(self._narrow)
