@@ -54,6 +54,19 @@ def test_an_older_export_changes_nothing(service, bring):
     assert (load(service, chat).title, texts(service, chat)) == ("Later", ["One", "Two", "Three"])
 
 
+@pytest.mark.parametrize(
+    ("title", "shown"),
+    [
+        ("**Trams of Lisbon**", "Trams of Lisbon"),
+        ("## A **short** trip", "A short trip"),
+        *[(title, title) for title in ("2**3 + 4**2", "f(**a, **b)", "#1 in C# tips", "__init__", "1. Plans")],
+    ],
+)
+def test_a_title_loses_the_marks_that_a_model_gave_it(service, bring, title, shown):
+    bring(chatgpt_chat("c", "Hi", title=title))
+    assert listed(service) == [shown]
+
+
 def test_a_title_can_change_back(service, bring):
     for day, title in enumerate("ABA", 1):
         bring(chatgpt_chat("c", "Hi", title=title, update_time=1.8e9 + day))

@@ -5,6 +5,7 @@ words and its parent's id: one that was edited in place since the last export ar
 Clocks are 0, so whatever the user does outranks an import; between exports, the newer holds.
 """
 
+import re
 from collections import Counter
 
 import msgspec
@@ -21,6 +22,8 @@ from chatdesk.session.titles import one_line, shorten, title_from
 from chatdesk.session.values import Brief
 
 _MAX_TITLE = 300  # In a report.
+# What a model adds when it is asked for a title. No other Markdown is read, since people name chats too.
+_MARKS = re.compile(r"^#{1,6} |(?<!\w)\*\*([^\s*](?:[^*]{0,300}[^\s*])?)\*\*(?!\w)")
 _PLACEHOLDER_TITLES = {"new chat", "new thread", "new conversation", "untitled", "untitled session"}
 
 
@@ -45,7 +48,7 @@ class Packer:
         session_id = self._session_id(conversation, opening)
         messages = _messages(session_id, shape.drafts, conversation.grows)
         summaries, unplaced = _summaries(conversation, shape, messages)
-        title = one_line(mend(conversation.title))
+        title = _MARKS.sub(r"\1", one_line(mend(conversation.title)))
         system = "\n\n".join(dict.fromkeys(filter(None, [conversation.system.strip(), *shape.system_prompts()])))
         edits = [
             fields.CREATED.to(created),
