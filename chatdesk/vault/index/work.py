@@ -1,12 +1,11 @@
 """What the index has yet to do, and the order in which it does it."""
 
 import time
-from array import array
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import islice
 
 from chatdesk.session.library import Library
-from chatdesk.vault.index.announced import Announced, mark_of
+from chatdesk.vault.index.announced import Announced
 from chatdesk.vault.index.reconciler import Difference, Reconciler
 from chatdesk.vault.index.rows import Rows, State
 from chatdesk.vault.logs.changes import Change
@@ -33,6 +32,7 @@ class Work:
         self._urgent: dict[str, _Steps] = {}
         self._in_hand: dict[str, tuple[Change, int]] = {}  # Whole new chats, which need no reading, and their sizes.
         self._sweep: _Steps | None = None
+        self._has_swept = False
         self._backlog: dict[str, _Steps | None] = {}
         self._backlog_done = 0
         self._is_in_bulk = False  # Until all that came so is indexed, the large chats in the backlog too.
@@ -163,21 +163,19 @@ class Work:
         if not reconciler.vault_is_present():
             return
         stale: list[tuple[int, str]] = []
-        listing_of, is_first = reconciler.listings(), not self.announced.has_start
-        at_start = array("q")
+        listing_of, is_first = reconciler.listings(), not self._has_swept
         for state in self._known_and_new():
             name = state.name
             signature = reconciler.signature(name, listing := listing_of(name))
             # Another process may have written the row after the window listed its chats.
             was_listed = is_first and state.written_ns < self._begun_ns and not self.announced.was_noted(name)
             if was_listed:
-                at_start.append(mark_of(name, state.listed))
+                self.announced.note_at_start(name, state.listed)
             is_indexed = signature == state.listed and state.has_text
             if not is_indexed or not (was_listed or self.announced.has(name, signature)):
                 stale.append((max((modified for _, modified in listing.values()), default=0), name))
             yield None
-        if is_first:
-            self.announced.start_from(at_start)
+        self._has_swept = True
         # Rows newest first, as the sidebar shows them. Text oldest first, since search takes high numbers for recent.
         stale.sort()
         self._backlog = {name: None for _, name in stale} | self._backlog

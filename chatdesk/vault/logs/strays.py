@@ -8,7 +8,6 @@ from collections import defaultdict
 from pathlib import Path
 
 from chatdesk.vault import file_names
-from chatdesk.vault.disk import names_in
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.logs.framing import HEADER_BYTES, stream_name_in
 from chatdesk.vault.logs.logfile import read_log
@@ -44,14 +43,12 @@ class _Survey:
     def take_usual(self, folder: Path) -> None:
         """One of the folders that hold a folder for each chat. Only its names are read, unless one is odd."""
         self._note(str(folder))
-        with contextlib.suppress(OSError):
-            names = names_in(folder)
-            self._entries += len(names)
-            unusual = [name for name in names if len(name) != _NAME_LENGTH or not name.isalnum()]
-            if odd := {name for name in unusual if not file_names.is_ignored(name)}:
-                with os.scandir(folder) as found:
-                    for entry in [entry for entry in found if entry.name in odd]:
-                        self._take_entry(entry, folder.name)
+        with contextlib.suppress(OSError), os.scandir(folder) as found:
+            for entry in found:
+                self._entries += 1
+                name = entry.name
+                if not ((len(name) == _NAME_LENGTH and name.isalnum()) or file_names.is_ignored(name)):
+                    self._take_entry(entry, folder.name)
 
     def take(self, folder: str, top: str = "", but: tuple[str, ...] = ()) -> None:
         self._note(folder)
