@@ -26,6 +26,11 @@ _PROGRAMS = [f"python =={_PYTHON_VERSION}", "icu ==78.3"]
 # pip reads a dependency's conditions as those of the system that it runs on, whichever one it installs for.
 _ONLY_ON_WINDOWS = ["colorama", "pywin32", "pywin32-ctypes"]
 _ONLY_ON_LINUX = ["jeepney", "secretstorage"]
+# No offer to download .NET or a browser, no menu entries, and no debugger that waits after a crash. No console either:
+# Wine's outlives a child that is killed as it starts, and holds that child's pipes open.
+_TURNED_OFF = ["mscoree", "mshtml", "winemenubuilder.exe", "winedbg.exe", "conhost.exe"]
+# Microsoft's C and C++ runtimes come with Python and with a build. With Wine's, the model's threads can hang.
+_NOT_WINES_OWN = ["ucrtbase", "vcruntime140", "vcruntime140_1", "msvcp140", "concrt140", "vcomp140", "mscms"]
 
 
 def provide() -> None:
@@ -60,8 +65,7 @@ def _variables(prefix: Path) -> dict[str, str]:
     return {
         "WINEPREFIX": str(prefix),
         "WINEDEBUG": "-all",
-        # No offer to download .NET or a browser, no menu entries, and no debugger that waits after a crash.
-        "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=;ucrtbase,mscms=n,b",
+        "WINEDLLOVERRIDES": f"{','.join(_TURNED_OFF)}=;{','.join(_NOT_WINES_OWN)}=n,b",
         "HOME": str(prefix),  # Wine links Documents and the like to the folders here.
         "LC_ALL": "C.UTF-8",
     }
