@@ -15,6 +15,8 @@ ODD = [
     {"name": "loose", "inputSchema": {"type": "object", "properties": {"any": True}, "required": True}},
     {"description": "It has no name."},
 ]
+PYTHON = [sys.executable, "-S", "-c"]
+SLEEPER = [*PYTHON, "import time; time.sleep(600)"]
 description = "A sample."
 
 
@@ -41,8 +43,9 @@ def call(name, arguments):
         sys.stdout.write("x" * 1_000_000)
     if name == "children":  # One stays in the group. The other leaves it, is orphaned, and ignores SIGTERM.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        near = subprocess.Popen(["sleep", "600"], stdin=subprocess.DEVNULL)
-        far = subprocess.check_output(["sh", "-c", "sleep 600 >/dev/null 2>&1 & echo $!"], start_new_session=True)
+        near = subprocess.Popen(SLEEPER, stdin=subprocess.DEVNULL)
+        leave = f"import subprocess; print(subprocess.Popen({SLEEPER}, stdout=-3, stderr=-3).pid)"  # DEVNULL.
+        far = subprocess.check_output([*PYTHON, leave], stdin=subprocess.DEVNULL, start_new_session=True)
         return json.dumps([os.getpid(), near.pid, int(far)])
     if name == "ask":
         send(id="question", method="elicitation/create", params=arguments)

@@ -3,6 +3,7 @@
 import random
 import re
 import socket
+import sys
 from collections import Counter, deque
 from importlib.util import find_spec
 
@@ -52,7 +53,12 @@ def fence_in(monkeypatch, folder, port):
                 refused.append(address)
             raise OSError("Only the scripted server may be reached")
 
-    monkeypatch.setattr(socket.socket, "connect", lambda self, address: check(address) or connect(self, address))
+    def connect_if_allowed(self, address):
+        if "socketpair" not in sys._getframe(1).f_code.co_name:  # On Windows, a pair is made over loopback.
+            check(address)
+        connect(self, address)
+
+    monkeypatch.setattr(socket.socket, "connect", connect_if_allowed)
     monkeypatch.setattr(socket, "getaddrinfo", lambda *args, **options: check(args) or look_up(*args, **options))
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda _: True)
     monkeypatch.setenv("CHATDESK_LOCAL_SERVERS", "")

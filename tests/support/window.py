@@ -20,6 +20,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QL
 
 from chatdesk.engine.engine import Engine
 from chatdesk.ui.state.settings import THEME, ZOOM, WindowSettings
+from chatdesk.ui.widgets.icons import app_icon
 from chatdesk.ui.widgets.theme import Theme
 from chatdesk.vault.folders import Folders
 from tests.support import vaults
@@ -154,6 +155,7 @@ class DeskDriver:
         self.settings = WindowSettings(folders.state / "window.json")
         self.theme = Theme(self.settings.get(THEME), self.settings.get(ZOOM))
         self.theme.apply()
+        QApplication.setWindowIcon(app_icon())  # A notice in the tray shows it.
         self.window = MainWindow(folders, self.theme, self.settings)
         if not (folders.state / "window.json").exists():
             self.window.resize(1280, 800)

@@ -151,7 +151,6 @@ def test_a_tool_that_changed_since_it_was_allowed_is_not_run(mcp):
     assert mcp.list()["echo"].origin != allowed.origin
 
 
-@posix_only
 def test_a_server_that_cannot_start_says_why(mcp, tmp_path):
     (garbled := tmp_path / "garbled").write_bytes(b"\0\1")
     garbled.chmod(0o700)
@@ -159,7 +158,7 @@ def test_a_server_that_cannot_start_says_why(mcp, tmp_path):
         "was not found": Server("sample", "no-such-program-here"),
         "is not there": sample_server(cwd=str(tmp_path / "gone")),
         "cannot be read": sample_server(env_file=str(tmp_path / "gone")),
-        "exit code 7": Server("sample", "sh", ("-c", "exit 7")),
+        "exit code 7": Server("sample", sys.executable, ("-S", "-c", "raise SystemExit(7)")),
         "format": Server("sample", str(garbled)),
     }
     for words, server in cases.items():
@@ -178,7 +177,6 @@ def test_a_program_is_found_on_the_login_shells_path(mcp, tmp_path, monkeypatch)
     assert facts(mcp)["env"]["PATH"].startswith(str(tmp_path))
 
 
-@posix_only
 def test_children_end_with_the_engine_and_with_a_crashed_server(mcp):
     mcp.add(sample_server())
     pids = json.loads(mcp.call("children").text)
@@ -204,7 +202,6 @@ hung.result()
 """
 
 
-@posix_only
 def test_children_end_with_a_killed_app(tmp_path):
     with subprocess.Popen([sys.executable, "-c", KILLED, tmp_path], cwd=PROJECT, stdout=subprocess.PIPE) as app:
         try:

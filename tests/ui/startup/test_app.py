@@ -1,7 +1,6 @@
 """The window as a process: a second launch, signals, and what it leaves behind."""
 
 import gc
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import time
 import weakref
 from pathlib import Path
 
+import PySide6
 import pytest
 
 import chatdesk as package
@@ -126,7 +126,7 @@ def test_old_garbage_waits_until_the_window_has_been_still_for_a_while(qtbot, mo
 
 
 def test_qts_tools_find_the_strings(tmp_path):
-    lupdate = shutil.which("pyside6-lupdate", path=Path(sys.executable).parent) or "pyside6-lupdate"
+    lupdate = Path(PySide6.__file__).with_name("lupdate")
     sources = sorted((Path(package.__file__).parent / "ui").rglob("*.py"))
     subprocess.run([lupdate, *sources, "-ts", tmp_path / "de.ts"], check=True, capture_output=True)
     found = (tmp_path / "de.ts").read_text(encoding="utf-8")
