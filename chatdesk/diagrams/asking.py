@@ -26,11 +26,12 @@ def draw(order: Order, is_unwanted: Callable[[], bool] = lambda: False) -> Drawn
     if is_unwanted():
         raise CancelledByUserError()
     deadline = time.monotonic() + _LONGEST_WAIT
+    used_at_first: dict[int, float] = {}  # Wine's count for a new process does not start at nought.
 
     def watch(pid: int) -> None:
         if is_unwanted():
             raise CancelledByUserError()
-        if time.monotonic() > deadline or _takes_too_much(pid):
+        if time.monotonic() > deadline or _takes_too_much(pid, used_at_first):
             raise DiagramError(tr(_TOO_MUCH))
 
     said = ask_child("diagram", msgspec.msgpack.encode(order), watch)
@@ -42,10 +43,12 @@ def draw(order: Order, is_unwanted: Callable[[], bool] = lambda: False) -> Drawn
     return answer
 
 
-def _takes_too_much(pid: int) -> bool:
+def _takes_too_much(pid: int, used_at_first: dict[int, float]) -> bool:
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         # On Windows, a virtual environment's Python is a launcher with the real one as its child.
-        family = [process, *(process.children() if sys.platform == "win32" else ())]
-        return any(each.memory_info().rss > _MOST_BYTES or sum(each.cpu_times()[:2]) > MOST_SECONDS for each in family)
+        for each in (process, *(process.children() if sys.platform == "win32" else ())):
+            used = sum(each.cpu_times()[:2])
+            if each.memory_info().rss > _MOST_BYTES or used - used_at_first.setdefault(each.pid, used) > MOST_SECONDS:
+                return True
     return False

@@ -8,6 +8,7 @@ from PIL import Image
 from chatdesk.diagrams import asking, drawing
 from chatdesk.diagrams.orders import DiagramError, Order, Palette
 from chatdesk.errors import CancelledByUserError
+from tests.support._systems import not_under_wine
 
 DARK = Palette(True, paper="#202020", shape="#303030", outline="#404040", line="#505050", text="#ffffff")
 RED = (255, 0, 0)
@@ -87,7 +88,13 @@ def test_entities_that_multiply_are_refused():
         asking.draw(order(f'<!DOCTYPE svg [<!ENTITY e0 "ha">{entities}]><svg><text>&e10;</text></svg>'))
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MOST_SECONDS", 0.6), ("_MOST_BYTES", 30 * 10**6)])
+@pytest.mark.parametrize(
+    ("limit", "value"),
+    [
+        pytest.param("MOST_SECONDS", 0.6, marks=not_under_wine("Wine does not tell a child's processor time")),
+        ("_MOST_BYTES", 30 * 10**6),
+    ],
+)
 def test_a_drawing_that_takes_too_much_is_ended(monkeypatch, limit, value):
     before = psutil.Process().children()
     monkeypatch.setattr(asking, limit, value)
