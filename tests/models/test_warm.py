@@ -17,6 +17,7 @@ from chatdesk.providers.embedded import runtime
 from chatdesk.providers.embedded.handover import make_private_folder
 from chatdesk.providers.loop import NetworkLoop
 from chatdesk.session.values import Sampling
+from tests.support._systems import IS_WINDOWS
 from tests.support.real_model import TINY, install_tiny_model
 from tests.support.scripted_server_raw import gather
 from tests.support.vaults import add_turns
@@ -48,7 +49,7 @@ def test_a_chat_resumes_warm_but_only_with_the_same_model(service, tiny_model_fi
     with launched(service) as models:
         assert cached_tokens(models, "chat") == 0
         (handover,) = memory.iterdir()
-        assert handover.stat().st_mode & 0o077 == 0
+        assert IS_WINDOWS or handover.stat().st_mode & 0o077 == 0  # Windows has no modes.
         prompt = models.loop.run(models.embedded.runtime.process.root.ask("/tokenize", {"content": HISTORY}))
     (state,) = (service.folders.cache / "sessions").iterdir()
     assert struct.pack("<4i", *prompt["tokens"][:4]) not in state.read_bytes()

@@ -151,7 +151,10 @@ def test_a_proxys_failure_is_named(monkeypatch, far, kind, scheme, answers, word
     if answers == [b"", b""]:  # It stays silent.
         monkeypatch.setattr(proxies, "SOCKS_SECONDS", 0.05)
 
+    serving = []
+
     async def serve(reader, writer):
+        serving.append(asyncio.current_task())
         try:
             for answer in answers:
                 await reader.read(4096)
@@ -166,7 +169,7 @@ def test_a_proxys_failure_is_named(monkeypatch, far, kind, scheme, answers, word
             with pytest.raises(UnreachableError, match=f"^The proxy at {place} .*{words}") as raised:
                 await Endpoint("Far", f"{scheme}://127.0.0.1:{far.port}").ask("/models")
             assert "hunter2" not in str(raised.value)
-            await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
+            await asyncio.gather(*serving)
 
     asyncio.run(fail())
 

@@ -10,6 +10,8 @@ from typing import NoReturn
 
 import pytest
 
+from tests.support._systems import IS_WINDOWS
+
 PROJECT = Path(__file__).parents[2]
 # `./run test` installs here the programs that Debian lacks, and tests keep here what is slow to make.
 CACHE = Path(os.environ.get("CHATDESK_TEST_CACHE") or PROJECT / ".cache")
@@ -24,6 +26,8 @@ def missing(part: str) -> NoReturn:
 def require_program(name: str) -> str:
     """The program's path."""
     path = shutil.which(name, path=str(CACHE / "tools" / "bin")) or shutil.which(name)
+    if not path and IS_WINDOWS:
+        pytest.skip(f"The program {name} is installed for the tests on Linux only")
     return path or missing(f"the program {name}, which `./run test` installs")
 
 

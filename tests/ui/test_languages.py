@@ -33,7 +33,7 @@ _NAMES = (
 )
 # Keys, units, addresses and paths, recovery codes, examples to type.
 _NOT_WORDS = (
-    r"(Ctrl|Shift|Alt|Meta)\+\S*|\b(Enter|Esc|byte|[kMG]B|F\d+)\b|\S*[/@.]\S*\w"
+    r"(Ctrl|Shift|Alt|Meta)\+\S*|\b(Enter|Esc|byte|[kMG]B|F\d+)\b|\S*[/\\@.]\S*\w"
     r"|(\w{4}-)+\w{4}|\{.*\}|uvx mcp-server-time"
 )
 

@@ -12,6 +12,7 @@ from chatdesk.providers.embedded.installed import InstalledModels
 from chatdesk.providers.embedded.installing import add_file, download, offer_named
 from chatdesk.providers.errors import DownloadError, DownloadRefusedError
 from chatdesk.vault.disk import Disk
+from tests.support._systems import not_on_windows
 from tests.support.scripted_server_hub import gguf_bytes, projector_bytes
 from tests.support.scripted_server_raw import http
 
@@ -73,6 +74,7 @@ def test_cancel_keeps_the_start_and_one_model_is_not_fetched_twice_at_once(insta
     assert "range" in hub.seen[-1].headers
 
 
+@not_on_windows("It stands in for a disk without flock, which Windows does not use")
 def test_a_marker_that_a_kill_left_stops_no_download_on_a_disk_without_locks(installed_models, hub, monkeypatch):
     def refuse(*_):
         raise OSError(errno.ENOSYS, "Function not implemented")

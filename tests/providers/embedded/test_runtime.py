@@ -27,6 +27,7 @@ from chatdesk.providers.http.endpoint import Endpoint
 from chatdesk.providers.replies import reply_from
 from chatdesk.session.values import Sampling
 from chatdesk.vault.disk import Disk
+from tests.support._systems import IS_WINE
 from tests.support.scripted_server_hub import gguf_bytes, projector_bytes
 from tests.support.scripted_server_raw import hear
 
@@ -74,7 +75,8 @@ def test_it_starts_on_demand_and_serves_both_routes_only_to_its_key(tiny_model_f
             with pytest.raises(KeyRefusedError):
                 await Endpoint("Embedded", root.base_url).ask("/slots")
             child = psutil.Process(runtime.process.child.pid)
-            assert {port.laddr.ip for port in child.net_connections()} == {"127.0.0.1"}
+            if not IS_WINE:  # Wine does not tell whose a socket is.
+                assert {port.laddr.ip for port in child.net_connections()} == {"127.0.0.1"}
             assert child.environ()["CHATDESK_THREADS"] == "1"
             assert root.key not in f"{child.cmdline()} {child.environ()}"
         assert not child.is_running()

@@ -12,10 +12,9 @@ from chatdesk.errors import ChatdeskError, NotFoundError
 from chatdesk.tools.mcp import connection, stdio
 from chatdesk.tools.mcp.config import Server, ServerError
 from chatdesk.tools.mcp.offers import State
+from tests.support._systems import not_on_windows
 from tests.support.mcp_servers import eventually, is_gone, sample_server
 from tests.support.parts import PROJECT
-
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="It uses sh")
 
 
 def facts(mcp, server="sample"):
@@ -167,7 +166,7 @@ def test_a_server_that_cannot_start_says_why(mcp, tmp_path):
             mcp.list()
 
 
-@posix_only
+@not_on_windows("Windows has no login shell")
 def test_a_program_is_found_on_the_login_shells_path(mcp, tmp_path, monkeypatch):
     (tmp_path / "only-there").symlink_to(sys.executable)
     (shell := tmp_path / "shell").write_text(f"#!/bin/sh\necho Welcome\necho PATH={tmp_path}\n")

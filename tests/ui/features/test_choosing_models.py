@@ -102,6 +102,7 @@ def test_a_local_chat_is_asked_about_once(desk, scripted_server, hosted):
     header(desk).model.chosen.emit(hosted)
     desk.send("More", wait=False)
     QTest.keyClick(desk.dialog().focusWidget(), Qt.Key.Key_Return)
+    desk.wait(desk.editor.toPlainText)
     desk.settle()
     assert (len(scripted_server.chats), desk.editor.toPlainText(), desk.dialogs()) == (1, "More", [])
     desk.send("", wait=False)

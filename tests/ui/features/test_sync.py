@@ -8,6 +8,7 @@ from chatdesk.vault.folders import Folders
 from chatdesk.vault.keys.passphrases import new_recovery_code
 from chatdesk.vault.sync import moves
 from chatdesk.vault.sync.places import vault_in
+from tests.support._systems import IS_WINDOWS
 from tests.support.vaults import add_turns, load, open_test_vault
 from tests.support.window import pick_in
 
@@ -92,6 +93,8 @@ def test_what_arrives_leaves_the_draft_and_the_place_alone(launch, shared, vault
     assert desk.transcript.place() == place
 
 
+# On Windows, a thread of watchdog fails if the folder goes just as the watch begins. The watcher then goes on.
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning" if IS_WINDOWS else "error")
 def test_a_folder_that_goes_is_named_and_not_made_again(launch, shared, vault_home, tmp_path):
     share(vault_home, shared, "Hello")
     desk = launch()

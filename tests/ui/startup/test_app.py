@@ -1,6 +1,7 @@
 """The window as a process: a second launch, signals, and what it leaves behind."""
 
 import gc
+import shutil
 import signal
 import subprocess
 import sys
