@@ -30,7 +30,7 @@ _STATIC_CHECKS = {
     **{f"mypy for {name}": _mypy(name, "--platform", name) for name in ("linux", "win32", "darwin")},
     "mypy for packaging": _mypy("packaging", "--platform", "linux", "packaging/tasks"),
 }
-# What differs on Windows, and little else: all tests would take over an hour there.
+# What differs on Windows, and little else: all tests take about an hour there.
 _UNDER_WINE = [
     *(_PYTHON, "packaging/tasks", "test-windows", "--quiet"),
     "tests/windows",
@@ -40,6 +40,7 @@ _UNDER_WINE = [
     "tests/vault/index/test_index.py::test_an_index_that_breaks_while_another_process_has_it_open_is_rebuilt_once",
     "tests/vault/rekey/test_replacing.py::test_a_process_with_the_old_key_writes_no_more_to_the_vault_and_loses_nothing",
     "tests/cli/test_main.py::test_a_reader_that_leaves_early_is_no_error_to_report",
+    "tests/tools/mcp/test_programs.py::test_children_end_with_the_engine_and_with_a_crashed_server",
     "tests/documents/test_folders.py::test_documents_are_read_and_the_rest_is_named",
 ]
 

@@ -28,6 +28,7 @@ from chatdesk.translation import tr
 
 LARGEST_MESSAGE = 64_000_000
 TOO_LARGE = "message-too-large"  # A cause that failures.py puts into words.
+_SECONDS_BETWEEN_LOOKS = 0.5
 _SECONDS_TO_LEAVE = 4
 _GONE = (anyio.ClosedResourceError, anyio.BrokenResourceError, OSError)
 
@@ -77,9 +78,17 @@ if sys.platform == "win32":
                 return tr("exit code {code}", code=await process.wait())
             return tr("it closed its output")
 
+        async def end_what_it_leaves() -> None:
+            """Its children could hold its output open, and a call would then wait for ever."""
+            while process.returncode is None:  # `wait` would also wait for the pipes to close.
+                await anyio.sleep(_SECONDS_BETWEEN_LOOKS)
+            close_process_job(process)
+
+        watching = asyncio.create_task(end_what_it_leaves())
         try:
             yield process, why_ended
         finally:
+            watching.cancel()
             with anyio.move_on_after(1, shield=True), suppress(*_GONE):
                 await process.stdin.aclose()
                 await process.wait()
