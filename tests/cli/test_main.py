@@ -11,7 +11,7 @@ from chatdesk.cli.main import run_command
 from chatdesk.diagnostics import crashes
 from tests.support.vaults import PASSPHRASE, add_turns
 
-only_linux = pytest.mark.skipif(sys.platform != "linux", reason="Needs Linux")
+only_linux = pytest.mark.skipif(sys.platform != "linux", reason="It needs Linux's /dev/full or X11")
 
 
 @pytest.fixture

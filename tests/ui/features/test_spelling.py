@@ -7,11 +7,14 @@ from PySide6.QtWidgets import QApplication
 from chatdesk.ui.features.spelling import dictionaries
 from chatdesk.ui.features.spelling.speller import LANGUAGES
 from chatdesk.ui.features.spelling.words import misspelt, suggestions
+from tests.support._systems import IS_WINDOWS
 from tests.support.parts import missing
 
 
 @pytest.fixture
 def english():
+    if IS_WINDOWS:
+        pytest.skip("Spelling is checked on Linux only")
     path = dictionaries.installed().get("en_US") or missing("Hunspell and its dictionary for US English")
     return dictionaries.opened([path])
 
