@@ -17,6 +17,7 @@ from chatdesk.ui.features.spelling.speller import Speller
 from chatdesk.vault.folders import Folders
 from tests.support._driving import ObservedWindow
 from tests.support._main_job import compress_all_but, set_default_system_prompt, set_sampling
+from tests.support._systems import IS_WINDOWS
 from tests.support.desktop import wait_until
 from tests.support.documents import docx, paragraph, pdf, scan
 from tests.support.mcp_servers import sample_server
@@ -127,10 +128,14 @@ def test_nor_does_a_document_a_tool_or_anything_made_from_a_chat(
     capfd,
     caplog,
 ):
-    require_program("tesseract")
+    kinds = ["typed", "letter"]
+    if not IS_WINDOWS:  # Tesseract is installed for the tests on Linux only.
+        require_program("tesseract")
+        kinds.append("scanned")
     own, temporary = tmp_path_factory.mktemp("the user's own files"), tmp_path / "temporary"
     temporary.mkdir()
-    monkeypatch.setenv("TMPDIR", str(temporary))
+    for name in ("TMPDIR", "TEMP", "TMP"):
+        monkeypatch.setenv(name, str(temporary))
     monkeypatch.setattr("tempfile.tempdir", str(temporary))
     monkeypatch.chdir(temporary)
     untouched = temporary.stat().st_mtime_ns
@@ -150,7 +155,7 @@ def test_nor_does_a_document_a_tool_or_anything_made_from_a_chat(
         desk.pane.sending.attach_files([own / f"{MARK}.pdf", own / "folder"])
         desk.wait(lambda: len(desk.workspace.vault.drafts.get(chat).attachments) == 2)
         desk.send("Read these")
-        assert all(f"{MARK} {kind}" in json.dumps(scripted_server.chats) for kind in ("typed", "scanned", "letter"))
+        assert all(f"{MARK} {kind}" in json.dumps(scripted_server.chats) for kind in kinds)
         (part,) = [part for part in desk.open_chat.session.messages[0].parts if part.name.endswith(".pdf")]
         desk.open_chat.show_attachment(chat, part)
         desk.wait(lambda: 1 in desk.preview.attachment.pages.drawn)

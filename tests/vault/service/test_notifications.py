@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from chatdesk.vault.service.notifications import Notifications
+from tests.support._systems import not_under_wine
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
 
@@ -32,6 +33,7 @@ def hear(heard, wanted):
         pass
 
 
+@not_under_wine("Wine reports no changes in a subfolder that was there before the watch")
 def test_writes_are_heard_in_old_new_and_moved_folders(watch, tmp_path):
     heard = queue.SimpleQueue()
     (tmp_path / "sessions" / "old").mkdir(parents=True)
