@@ -15,6 +15,7 @@ from chatdesk.vault.errors import KeyFilesLostError, SaveError
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.keys.passphrases import new_recovery_code
 from chatdesk.vault.rekey.resealing import reseal
+from chatdesk.vault.sealing import MasterKey
 from tests.support._processes import KILLED, children, kill
 from tests.support._rekeying import late_writes, merge_all, opened_by, switch, unlocked
 from tests.support.carrier import Carrier
@@ -36,7 +37,7 @@ class Story:
     def __init__(self, home, disk):
         self.home, self.disk, self.keychain, self.kept = home, disk, LastingKeychain(), {}
         with self.open() as store:
-            self.old = store.access.key
+            self.old = store.access.key.secret  # As bytes, which a child can be sent where there is no fork.
             store.unlock_methods.set_recovery_code(CODE)
             store.unlock_methods.use_keyring(self.keychain)
             for chat in "aab":
@@ -72,13 +73,13 @@ class Story:
         for typed in ways:
             with unlocked(self.home, typed, self.keychain) as store:
                 self._check_content(store, kept)
-                is_replaced = store.access.key.id != self.old.id
+                is_replaced = store.access.key.secret != self.old
                 if is_replaced and store.access.folders.resealing_file.exists():
                     finish(reseal(store))
                     self._check_content(store, kept)
                 assert late_writes(store) == []
         if is_replaced:
-            assert opened_by(self.old, self.home) == []
+            assert opened_by(MasterKey(self.old), self.home) == []
         return is_replaced
 
     def _check_content(self, store, kept):
