@@ -87,20 +87,25 @@ class NetworkLoop:
             self._thread.join(3 * _SECONDS_TO_WIND_DOWN)
 
     def _running_loop(self) -> "asyncio.AbstractEventLoop":
-        import asyncio
-
         with self._lock:
             if self._closed:
                 raise ChatdeskError("chatdesk is closing. Open it again to carry on.")
             if self._loop is None:
-                self._loop = asyncio.new_event_loop()
-                self._thread = threading.Thread(target=self._serve, args=(self._loop,), name="network", daemon=True)
+                made: Future[asyncio.AbstractEventLoop] = Future()
+                self._thread = threading.Thread(target=self._serve, args=(made,), name="network", daemon=True)
                 self._thread.start()
+                self._loop = made.result()
             return self._loop
 
-    def _serve(self, loop: "asyncio.AbstractEventLoop") -> None:
+    def _serve(self, made: "Future[asyncio.AbstractEventLoop]") -> None:
+        """It makes its own loop: on Windows, one made on the main thread takes that thread's signals for good."""
         import asyncio
 
+        try:
+            made.set_result(loop := asyncio.new_event_loop())
+        except Exception as error:
+            made.set_exception(error)
+            return
         asyncio.set_event_loop(loop)
         with owning("the network"):
             loop.run_forever()

@@ -44,6 +44,14 @@ def test_ctrl_c_does_not_wait_for_the_network(work_ends):
     loop.close()
 
 
+def test_the_network_leaves_the_main_threads_signals_alone():
+    signal.set_wakeup_fd(-1)
+    loop = NetworkLoop()
+    loop.run(asyncio.sleep(0))
+    loop.close()
+    assert signal.set_wakeup_fd(-1) == -1
+
+
 def test_the_offered_command_is_given_for_both_shells(monkeypatch):
     monkeypatch.setenv("CHATDESK_PROGRAM", "chatdesk")
     assert with_passphrase("ask", "--yes", "It's $5", new=False).splitlines() == [
