@@ -115,7 +115,7 @@ def _passes(name: str, command: list[str]) -> bool:
 
 def _pytest_under_wine(*arguments: str) -> int:
     wine.provide()
-    tools = wine.tools("test-tools", "hypothesis", "pypdf", "pytest", "pytest-qt", "pytest-timeout")
+    tools = wine.tools("test-tools", "babel", "hypothesis", "pypdf", "pytest", "pytest-qt", "pytest-timeout")
     with wine.started() as variables:
         variables |= wine.python_variables(ROOT, tools)
         return wine.call(wine.PYTHON, "-m", "pytest", "-p", "no:cacheprovider", *arguments, env=variables)

@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from chatdesk import __version__
+from tests.support._systems import not_under_wine
 from tests.support.parts import PROJECT, require_program
 
 LINUX = PROJECT / "packaging" / "linux"
@@ -34,6 +35,7 @@ def test_the_app_stores_are_told_of_this_version():
     assert f'<release version="{__version__}"' in METAINFO.read_text()
 
 
+@not_under_wine("It reads the linters' metadata, and they are not installed under Wine")
 def test_every_dependency_is_pinned_within_its_range():
     lines = (PROJECT / "packaging" / "constraints.txt").read_text().splitlines()
     pins = [Requirement(text) for line in lines if (text := line.partition("#")[0].strip())]

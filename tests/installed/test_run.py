@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.parts import PROJECT
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Needs Linux")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It runs the shell script ./run, as on Linux")
 NEEDS = {"libthere": lambda: True, "libgone": lambda: False}
 INSTALL = "apt-get install -y --no-install-recommends libgone"
 
