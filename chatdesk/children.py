@@ -38,7 +38,8 @@ def start_child(name: str, **variables: str) -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,  # It can quote a chat or a file.
         env=child_environment() | variables,
-        start_new_session=True,  # Ctrl+C is for the app, which then ends the child.
+        # Ctrl+C is for the app, which then ends the child. In a session of its own, Linux would ignore its `nice`.
+        process_group=0,
         creationflags=NO_CONSOLE,
     )
 

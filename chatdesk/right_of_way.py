@@ -7,6 +7,7 @@ from collections.abc import Callable
 from chatdesk.errors import CancelledByUserError
 
 _LONGEST_CLAIM_SECONDS = 0.04
+_BUSY_SECONDS = 0.5
 
 
 class RightOfWay:
@@ -14,7 +15,16 @@ class RightOfWay:
 
     def __init__(self) -> None:
         self._free = threading.Event()
-        self._lapses_at = 0.0
+        self._lapses_at = self._busy_until = 0.0
+
+    @property
+    def is_busy(self) -> bool:
+        """Work that can wait, and that takes a whole core, should."""
+        return time.monotonic() < self._busy_until
+
+    def note_busy(self) -> None:
+        """A chat is moving on the screen, or many are being added."""
+        self._busy_until = time.monotonic() + _BUSY_SECONDS
 
     def claim(self) -> None:
         """It lapses by itself, so that no worker can be held for long."""

@@ -1,10 +1,11 @@
 """The rule that rules out deadlocks: a thread that owns something never waits for another. It chains futures."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -24,6 +25,13 @@ def owning(what: str) -> Iterator[None]:
         yield
     finally:
         _thread.owns = ""
+
+
+def never_interrupt_others() -> None:
+    """The calling thread keeps its share of the cores, but when it wakes, it waits for the window to end its frame."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def about_to_wait() -> None:

@@ -1,5 +1,6 @@
 """What every child process has in common."""
 
+import os
 import sys
 
 import psutil
@@ -20,6 +21,12 @@ def test_it_gets_no_secrets_and_its_complaints_go_nowhere(monkeypatch, capfd):
     code = "import os, sys; print(input(), os.getenv('SOME_API_KEY')); print('a chat', file=sys.stderr)"
     assert ask_child(code, b"Hi\n", lambda _: None).split() == [b"Hi", b"None"]
     assert not capfd.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no sessions or process groups of this kind")
+def test_it_is_out_of_ctrl_cs_reach_but_shares_the_session_in_which_its_niceness_counts():
+    group, session = map(int, ask_child("import os; print(os.getpgid(0), os.getsid(0))", b"", lambda _: None).split())
+    assert group != os.getpgid(0) and session == os.getsid(0)
 
 
 def test_half_an_answer_is_none():

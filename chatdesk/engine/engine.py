@@ -121,7 +121,10 @@ class Engine:
     def meaning(self) -> Meaning:
         from chatdesk.recall.meaning.meaning import Meaning
 
-        return Meaning(self._service, self._parts.loop, lambda: "turns" in vars(self) and self.turns.busy())
+        def is_app_busy() -> object:
+            return self.right_of_way.is_busy or ("turns" in vars(self) and self.turns.busy())
+
+        return Meaning(self._service, self._parts.loop, is_app_busy)
 
     @cached_property
     def _fetcher(self) -> Fetcher:

@@ -81,10 +81,12 @@ def streaming(bench, desk, count=1):
         )
         desk.transcript.scroll_to_end()
         models = [ModelRef(connection.id, name)] * count
+        choosing = paced(bench, [partial(desk.open_chat.compare, tuple(models) * (count > 1)), *[int] * 10])
+        desk.open_chat.compare(())  # As Send does.
         turn = desk.workspace.engine.turns.send(corpus.LONG_CHAT, "Go on at length.", models=models)
         view = desk.transcript  # Following the end is the harder case.
         times = paced(bench, itertools.repeat(lambda: view.place() and view.scroll_to_end()), turn.ended.done)
-        times += paced(bench, [int] * 30)
+        times += paced(bench, [int] * 30) + choosing
         assert [len(one.message.text) for one in turn.ended.result().replies] == [REPLY_CHARACTERS] * count
         if count > 1:
             assert sum(column.isVisible() for column in desk.pane.comparing.page.columns) == count

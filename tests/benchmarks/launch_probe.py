@@ -105,6 +105,7 @@ def script(window, chats):
                 marks.setdefault(name, []).append((yield from visit(chat_id)))
                 yield 500
         yield from visit(short)
+        yield 2 * SETTLE_MS  # Garbage is collected once, after a lull.
         yield from settled()
         start = time.process_time()
         yield IDLE_SECONDS * 1000

@@ -31,7 +31,7 @@ class Child:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 env=child_environment(),
-                start_new_session=True,  # Ctrl+C is for the app, which then saves the model's state.
+                process_group=0,  # Ctrl+C is for the app, which then saves the model's state.
                 creationflags=NO_CONSOLE,
             )
         except OSError as error:

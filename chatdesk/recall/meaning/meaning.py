@@ -55,8 +55,8 @@ class Status(NamedTuple):
 class Meaning:
     """Every method returns at once, on any thread. Steps run on the vectors' thread."""
 
-    def __init__(self, service: VaultService, loop: NetworkLoop, is_replying: Callable[[], object] = bool) -> None:
-        self._service, self._loop, self._is_replying = service, loop, is_replying
+    def __init__(self, service: VaultService, loop: NetworkLoop, is_app_busy: Callable[[], object] = bool) -> None:
+        self._service, self._loop, self._is_app_busy = service, loop, is_app_busy
         self._installed_models = InstalledModels(service.folders.models / "meaning", Disk().publish)
         self._changed: Future[None] = Future()  # Done when there may be passages to list.
         self._background: Job[None] | None = None
@@ -126,7 +126,7 @@ class Meaning:
 
         def steps(vectors: Vectors) -> Steps[None]:
             yield from self._list_all(vectors, fills=True)
-            yield from self._builder(vectors).fill(self._is_replying)
+            yield from self._builder(vectors).fill(self._is_app_busy)
 
         return self._start(steps)
 
@@ -230,7 +230,7 @@ class Meaning:
     def _keep_up(self, vectors: Vectors) -> Steps[None]:
         while True:
             yield self._changed
-            while self._is_replying():  # Its recall needs the index, and its reply would be another change.
+            while self._is_app_busy():  # A reply's recall needs the index, and more changes are coming.
                 yield from pause(_GATHER_SECONDS / 4)
             try:
                 if vectors.file.is_on:
@@ -255,7 +255,7 @@ class Meaning:
         _, waiting = vectors.table.counts()
         earliest = time.monotonic() + _SECONDS_BETWEEN_LISTINGS
         yield from self._builder(vectors).fill(
-            self._is_replying, until=lambda: self._changed.done() and time.monotonic() > earliest
+            self._is_app_busy, until=lambda: self._changed.done() and time.monotonic() > earliest
         )
         if waiting:
             self._service.notify(MeaningChanged())
@@ -278,7 +278,7 @@ class Meaning:
 
         def fill_meanwhile() -> None:
             if fills:
-                ending.callback(self._start(lambda _: builder.fill(self._is_replying)).cancel)
+                ending.callback(self._start(lambda _: builder.fill(self._is_app_busy)).cancel)
 
         builder = self._builder(vectors)
         self._changed, self._is_listing = Future(), not any(vectors.table.counts())

@@ -12,7 +12,7 @@ import msgspec
 
 from chatdesk.session.deletions import Deletions
 from chatdesk.session.library import Library
-from chatdesk.threads import GuardedFuture, about_to_wait, owning
+from chatdesk.threads import GuardedFuture, about_to_wait, never_interrupt_others, owning
 from chatdesk.vault.index.database import BROKEN, Database, Link
 from chatdesk.vault.index.reconciler import Difference, Reconciler
 from chatdesk.vault.index.rows import Rows
@@ -130,6 +130,7 @@ class Indexer:
         self._condition.notify_all()
 
     def _run(self) -> None:
+        never_interrupt_others()
         try:
             with owning("the index"):
                 while self._take_turn():

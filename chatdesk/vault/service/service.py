@@ -106,6 +106,7 @@ class VaultService:
 
     def give_way(self) -> None:
         """For a worker that adds many chats, between its steps: waits for a frame, and for a save."""
+        self.right_of_way.note_busy()
         self.right_of_way.give_way()
         self._saving.give_way()
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from chatdesk.errors import CancelledByUserError
 from chatdesk.jobs import Job, Progress, Steps
-from chatdesk.threads import GuardedFuture, about_to_wait, owning
+from chatdesk.threads import GuardedFuture, about_to_wait, never_interrupt_others, owning
 from chatdesk.vault.errors import VaultClosedError
 
 T = TypeVar("T")
@@ -102,6 +102,7 @@ class Worker:
         future.set_exception(VaultClosedError())
 
     def _run(self) -> None:
+        never_interrupt_others()
         with owning(self._owns):
             while self._take_turn():
                 pass

@@ -14,6 +14,7 @@ from chatdesk.recall.meaning.centre import ORDINARY_TEXTS
 from chatdesk.recall.meaning.meaning import Meaning
 from chatdesk.recall.meaning.waiting import pause
 from chatdesk.recall.passages import Scope
+from chatdesk.right_of_way import RightOfWay
 from chatdesk.session.events import ATTACHMENT, Part
 from chatdesk.session.library import Memory, Notebook, NotebookFile
 from chatdesk.vault.index.database import seal
@@ -132,6 +133,20 @@ def test_two_who_ask_at_once_share_the_models_work_and_one_may_give_up(engine, s
     stand_in.free.set()
     assert [passage.text for passage in staying.result()] == ["Puppy vomited"]
     assert stand_in.texts.count("dog sick") == 1
+
+
+def test_vectors_wait_while_a_chat_moves_or_an_import_runs(engine, service, stand_in, monkeypatch):
+    looks, is_busy = [], RightOfWay.is_busy.fget
+    monkeypatch.setattr(RightOfWay, "is_busy", property(lambda way: looks.append(1) or is_busy(way)))
+    with monkeypatch.context() as patch:
+        patch.setattr("chatdesk.right_of_way._BUSY_SECONDS", 600)
+        service.give_way()
+    add_chat(service, "Tuesday", "Puppy vomited")
+    engine.meaning.keep_up()
+    until(lambda: len(looks) > 1)
+    assert embedded(stand_in) == []
+    service.right_of_way.note_busy()
+    until(lambda: len(stored(service)) == 2)
 
 
 def test_the_background_follows_changes_waits_for_replies_and_skips_temporary_chats(engine, service, stand_in):

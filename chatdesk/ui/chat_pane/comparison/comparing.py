@@ -39,6 +39,7 @@ class Comparing(QObject):
         self._soon.timeout.connect(self.changed)
         workspace.turn_notice.connect(self._on_turn_notice)
         self._open_chat.versions_requested.connect(self._show_versions)
+        self._open_chat.compared_changed.connect(self._prepare)
         self._open_chat.reveal_requested.connect(self.close)
         transcript.needed.connect(self.close)
 
@@ -57,6 +58,11 @@ class Comparing(QObject):
     def close(self) -> None:
         if self._open.pop(self._open_chat.chat_id, None):
             self.changed.emit()
+
+    def _prepare(self) -> None:
+        """As the models are chosen, since the frame in which their replies begin has enough to do."""
+        if self._open_chat.compared:
+            self.page = self.page or self._build_page()
 
     def _build_page(self) -> ComparisonPage:
         from chatdesk.ui.chat_pane.comparison.page import ComparisonPage

@@ -91,6 +91,7 @@ class Canvas(QWidget):
 
     def lay_out(self) -> None:
         self._right_of_way.claim()
+        self._right_of_way.note_busy()
         self._frame_ended.start(0)
         px, scroller = self._theme.px, self.scroller
         width = max(px(120), min(px(COLUMN_WIDTH), self.width() - 2 * px(GUTTER)))
