@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -49,7 +50,7 @@ class ErrorReporter(QObject):
 def guarded(run_window: Callable[[], int]) -> int:
     reporter = ErrorReporter()
     sys.excepthook = lambda _type, error, _traceback: reporter.report(error)
-    threading.excepthook = lambda raised: reporter.report(raised.exc_value)
+    threading.excepthook = lambda raised: None if _is_a_lost_watch(raised) else reporter.report(raised.exc_value)
     # Python's own hook would print the exception's text, and a desktop keeps standard error in its journal.
     sys.unraisablehook = lambda raised: crashes.log_unexpected(raised.exc_value or raised.exc_type())
     try:
@@ -76,3 +77,9 @@ def _show_before_leaving(details: str) -> None:
     dialog.finished.connect(lambda: QApplication.exit())
     dialog.show()
     QApplication.exec()
+
+
+def _is_a_lost_watch(raised: threading.ExceptHookArgs) -> bool:
+    """On Windows a thread of watchdog's fails if the folder goes as the watch begins. The watcher deals with that."""
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(raised.exc_traceback)]
+    return isinstance(raised.exc_value, FileNotFoundError) and modules[-1].startswith("watchdog.")

@@ -16,6 +16,9 @@ def fail():
     raise ValueError("private " + "words")
 
 def fail_on_a_thread():
+    library = {"__name__": "watchdog.observers.winapi"}
+    (watching := threading.Thread(target=exec, args=("raise FileNotFoundError", library))).start()
+    watching.join()
     threading.Thread(target=fail).start()
 
 class Unpaintable(QWidget):
@@ -58,6 +61,7 @@ def test_errors_in_a_slot_a_thread_and_a_paint_are_shown_and_the_window_lives_on
     result, logged = run("later")
     assert result.returncode == 7
     assert result.stdout.count("Something went wrong") == logged.count("ValueError") == 3
+    assert "FileNotFoundError" not in result.stdout  # A watch whose folder has gone is no surprise.
     assert "in Unpaintable.paintEvent" in result.stdout
 
 
