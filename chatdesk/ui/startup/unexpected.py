@@ -50,7 +50,14 @@ class ErrorReporter(QObject):
 def guarded(run_window: Callable[[], int]) -> int:
     reporter = ErrorReporter()
     sys.excepthook = lambda _type, error, _traceback: reporter.report(error)
-    threading.excepthook = lambda raised: None if _is_a_lost_watch(raised) else reporter.report(raised.exc_value)
+
+    def on_a_thread(raised: threading.ExceptHookArgs) -> None:
+        if raised.exc_value and _is_a_lost_watch(raised):
+            crashes.log_unexpected(raised.exc_value)
+        else:
+            reporter.report(raised.exc_value)
+
+    threading.excepthook = on_a_thread
     # Python's own hook would print the exception's text, and a desktop keeps standard error in its journal.
     sys.unraisablehook = lambda raised: crashes.log_unexpected(raised.exc_value or raised.exc_type())
     try:

@@ -61,7 +61,7 @@ def test_errors_in_a_slot_a_thread_and_a_paint_are_shown_and_the_window_lives_on
     result, logged = run("later")
     assert result.returncode == 7
     assert result.stdout.count("Something went wrong") == logged.count("ValueError") == 3
-    assert "FileNotFoundError" not in result.stdout  # A watch whose folder has gone is no surprise.
+    assert "FileNotFoundError" in logged and "FileNotFoundError" not in result.stdout  # A watch whose folder went.
     assert "in Unpaintable.paintEvent" in result.stdout
 
 
