@@ -48,7 +48,7 @@ class Engine:
         self._service, self._parts = service, Parts(service, lambda: self._fetcher)
         self.folders, self.right_of_way = service.folders, service.right_of_way
         self._tool_sources: ToolSources | None = None
-        self._building = threading.Lock()
+        self._building, self._closing = threading.Lock(), threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -75,7 +75,8 @@ class Engine:
 
     def close(self) -> BaseException | None:
         """Blocks. Stops and saves every reply and cancels long jobs. Returns why something is unsaved, if it is."""
-        with ExitStack() as parts:  # Last first, and each even if another fails.
+        # Quitting can come while Lock is still closing it.
+        with self._closing, ExitStack() as parts:  # Last first, and each even if another fails.
             parts.callback(self._service.close)
             parts.callback(self._parts.loop.close)
             parts.callback(lambda: self._parts.models.close() if "models" in vars(self._parts) else None)

@@ -1,4 +1,6 @@
 import json
+import threading
+import time
 
 import msgspec
 from PySide6.QtWidgets import QApplication
@@ -118,3 +120,21 @@ def test_lock_ends_servers_and_their_children(desk):
     pids = json.loads(tools.call("children").text)
     desk.press("Ctrl+Shift+L")
     desk.wait(lambda: all(map(is_gone, pids)))
+
+
+def test_quitting_while_lock_is_closing_waits_for_it(desk, monkeypatch):
+    engine, closing, overlaps = desk.workspace.engine, threading.Semaphore(0), []
+    close, is_inside = engine._sources().close, threading.Lock()
+
+    def close_slowly():
+        overlaps.append(is_inside.locked())
+        with is_inside:
+            closing.release()
+            time.sleep(0.3)
+            close()
+
+    monkeypatch.setattr(engine._sources(), "close", close_slowly)
+    desk.press("Ctrl+Shift+L")
+    desk.wait(lambda: closing.acquire(blocking=False))
+    desk.window.shut_vault()
+    assert not any(overlaps)
