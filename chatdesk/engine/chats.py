@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future
 from functools import partial
 from typing import TypeVar
@@ -72,8 +72,11 @@ class Chats(Group):
         return self._service.query(ask, Freshness.CARDS)
 
     def first_cards(self) -> Future[CardBatch]:
-        """What the top of a list needs, as the index has it: pinned chats, those in notebooks, and the latest."""
+        """What the top of a list needs, as the index has it: the pinned chats and the latest."""
         return self._service.query(Index.first_cards)
+
+    def cards_in(self, notebook_ids: Collection[str]) -> Future[list[Card]]:
+        return self._service.query(lambda index: index.cards_filed(lambda filing: filing.notebook in notebook_ids))
 
     def cards_after(self, start: int) -> Future[CardBatch]:
         return self._service.query(lambda index: index.cards_after(start))

@@ -51,6 +51,11 @@ class Catalogue(QObject):
             self._read_from(0)
         self._wants_rest = True
 
+    def hasten(self, notebook_ids: Collection[str]) -> None:
+        """Read these notebooks' chats ahead of the rest."""
+        if not self.is_complete:
+            self._bridge.watch(self._chats.cards_in(notebook_ids), self._take_hastened, owner=self)
+
     def tags(self) -> list[str]:
         """The most used first."""
         counts = Counter(tag for card in self.cards.values() if card.trashed_at is None for tag in card.tags)
@@ -91,6 +96,11 @@ class Catalogue(QObject):
         self._announce()
         if self._wants_rest and not self.is_complete:
             self._read_from(0)
+
+    def _take_hastened(self, cards: list[Card]) -> None:
+        if not self.is_complete:
+            self._take(CardBatch(cards, 0))
+            self._announce()
 
     def _take_more(self, batch: CardBatch) -> None:
         self._take(batch)

@@ -30,7 +30,7 @@ class Batch(msgspec.Struct):
 
 
 decode_card = msgspec.json.Decoder(Card).decode
-_NEWEST, _BATCH = 200, 2000
+_NEWEST, _BATCH = 100, 2000
 _CLOCK_SLACK_SECONDS = 2
 _FILED_AS = "filing NOTNULL AND filing IN (SELECT value FROM json_each(?))"
 
@@ -54,12 +54,14 @@ class Index:
         return sorted(cards, key=lambda card: (card.updated_at, card.id), reverse=True)
 
     def first_cards(self) -> Batch:
-        """What the top of the sidebar needs: pinned chats, those in notebooks, and the latest."""
+        """What the top of the sidebar needs: the pinned chats and the latest."""
         if self._last_number() <= _NEWEST:
             return self.cards_after(0)
-        at_top = self._filings(lambda filing: filing.pinned or bool(filing.notebook))
         newest = self._cards("active NOTNULL ORDER BY active DESC LIMIT ?", _NEWEST)
-        return Batch(newest + self._cards(_FILED_AS, at_top), 0)
+        return Batch(newest + self.cards_filed(lambda filing: filing.pinned), 0)
+
+    def cards_filed(self, wanted: Callable[[Filing], bool]) -> list[Card]:
+        return self._cards(_FILED_AS, self._filings(wanted))
 
     def cards_after(self, start: int) -> Batch:
         end = start + _BATCH

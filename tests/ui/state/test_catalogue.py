@@ -5,9 +5,12 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
+from chatdesk.engine.chats import Chats
 from chatdesk.session import fields
 from chatdesk.session.card import Card
 from chatdesk.session.events import USER, Message, text_parts
+from chatdesk.session.library import Notebook
+from chatdesk.ui.sidebar.chats.rows import NotebookRow, key_of
 from chatdesk.ui.state.catalogue import Catalogue, Expectation
 from chatdesk.vault.index import reader
 from chatdesk.vault.index.indexer import Freshness
@@ -38,7 +41,24 @@ def test_the_top_of_the_list_is_read_alone(service, small_batches):
     everything = service.query(lambda index: index.cards(), Freshness.TEXT).result()
     top = service.query(lambda index: index.first_cards()).result()
     assert len(everything) == 8
-    assert {each.id for each in top.cards} == {"chat-0", "chat-1", "chat-6", "chat-7"}
+    assert {each.id for each in top.cards} == {"chat-0", "chat-6", "chat-7"}
+
+
+def test_an_unfolded_notebook_s_chats_come_with_the_top_and_its_count_with_the_rest(launch, small_batches, monkeypatch):
+    def prepare(vault):
+        fill(vault)
+        vault.call(lambda store: store.library.put(Notebook("n", "Larder")))
+        vault.call(lambda store: store.local.put("unfolded_notebooks", ["n"]))
+
+    rest = Future()
+    monkeypatch.setattr(Chats, "cards_after", lambda *_: rest)
+    desk = launch(prepare)
+    chats = desk.sidebar.list
+    desk.wait(lambda: "chat-1" in map(key_of, chats.rows))
+    (notebook,) = [row for row in chats.rows if isinstance(row, NotebookRow)]
+    assert chats.description_of(notebook) == "Expanded notebook"
+    rest.set_result(Batch(desk.vault.query(lambda index: index.cards()).result(), None))
+    desk.wait(lambda: chats.description_of(notebook) == "Expanded notebook, 1 chat")
 
 
 def test_the_rest_follows_unasked(launch, small_batches):

@@ -12,7 +12,6 @@ from chatdesk.engine import notebooks
 from chatdesk.session.card import Card
 from chatdesk.translation import tr
 from chatdesk.ui.shared.organiser import Organiser
-from chatdesk.ui.sidebar.chats.bars import FilterBar
 from chatdesk.ui.sidebar.chats.chat_list import ChatList
 from chatdesk.ui.sidebar.chats.rows import (
     AWAY,
@@ -30,6 +29,7 @@ from chatdesk.ui.widgets.labels import Label
 from chatdesk.ui.widgets.layout import column
 
 if TYPE_CHECKING:
+    from chatdesk.ui.sidebar.chats.bars import FilterBar
     from chatdesk.ui.state.workspace import Workspace
 
 ORDER = Setting("sidebar/order", "activity")
@@ -47,11 +47,12 @@ class Browser(QWidget):
         self._unfolded: set[str] = set()
         self._following: tuple[str, str] | None = None  # The open chat and its notebook, as last brought into view.
         self.list = ChatList(workspace.theme, workspace.vault.marks, workspace.open_chat.preview)
-        self.bar = FilterBar(workspace.theme, lambda: self.show_filter(CHATS), organiser.empty_trash)
+        self.bar: FilterBar | None = None
         self.empty = Label("", "muted", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.empty.setContentsMargins(18, 32, 18, 0)
-        column(self.bar, self.empty, self.list, spacing=0, on=self).setStretch(2, 1)
+        self._column = column(self.empty, self.list, spacing=0, on=self)
+        self._column.setStretch(1, 1)
         self._midnight = QTimer(self, singleShot=True)
         self._midnight.timeout.connect(self.arrange)
 
@@ -77,7 +78,7 @@ class Browser(QWidget):
 
     def show_filter(self, chat_filter: ChatFilter) -> None:
         if chat_filter != self.chat_filter:
-            self.chat_filter = chat_filter
+            self.chat_filter, self.bar = chat_filter, self.bar or self._add_bar()
             if chat_filter == TRASH:
                 self._trash_expiry.check()
             self.list.show_rows([])
@@ -114,14 +115,23 @@ class Browser(QWidget):
         today = QDate.currentDate()
         rows = arrange(self._catalogue.cards.values(), self.chat_filter, self.order, books, self._unfolded, today)
         self.list.open_id = self._open_chat.chat_id
+        self.list.knows_counts = self._catalogue.is_complete
         self.list.show_rows(rows)
         if card and has_moved and not self.list.has_many_selected:
             self.list.go_to(card.id)
-        self.bar.describe(self.chat_filter, bool(rows))
+        if self.bar:
+            self.bar.describe(self.chat_filter, bool(rows))
         self.empty.setText(self._empty_text())
         self.empty.setVisible(not rows)
         until_midnight = QDateTime.currentDateTime().msecsTo(today.addDays(1).startOfDay()) + 1000
         self._midnight.start(min(until_midnight, _LONGEST_WAIT_MS))
+
+    def _add_bar(self) -> FilterBar:
+        from chatdesk.ui.sidebar.chats.bars import FilterBar
+
+        bar = FilterBar(self.list.theme, lambda: self.show_filter(CHATS), self._organiser.empty_trash)
+        self._column.insertWidget(0, bar)
+        return bar
 
     def _follow_change(self) -> None:
         """A saved message moves one row, which must not cost more the more chats there are."""
@@ -158,6 +168,7 @@ class Browser(QWidget):
     def _on_unfolded_loaded(self, unfolded: set[str]) -> None:
         if unfolded - self._unfolded:
             self._unfolded |= unfolded
+            self._catalogue.hasten(unfolded)
             self.arrange()
 
     def _set_unfolded(self, unfolded: set[str]) -> None:

@@ -41,6 +41,7 @@ class ChatList(RowsView[Row]):
         self.menu_key: str | None = None
         self.editor: TitleEditor | None = None
         self.has_many_selected = False
+        self.knows_counts = True  # Of the notebooks' chats. Not while those are still being read.
         self._marks = marks
         self._keys: list[str | None] = []
         self._nested = range(0)
@@ -142,7 +143,7 @@ class ChatList(RowsView[Row]):
     def description_of(self, row: Row) -> str:
         if isinstance(row, NotebookRow):
             state = tr("Expanded notebook") if row.is_open else tr("Collapsed notebook")
-            return f"{state}, {figures.chats(len(row.chat_ids))}"
+            return f"{state}, {figures.chats(len(row.chat_ids))}" if self.knows_counts else state
         return ", ".join(self._facts(row)) if isinstance(row, Card) else ""
 
     def is_label(self, row: Row) -> bool:

@@ -28,6 +28,7 @@ class ListState(Protocol):
     open_id: str
     menu_key: str | None
     has_many_selected: bool
+    knows_counts: bool
     dragging: Dragging
 
     def is_nested(self, place: int) -> bool: ...
@@ -79,7 +80,7 @@ class ChatDelegate(RowDelegate[Row]):
             room.setRight(self.button_of(box, 1).left())
         else:
             self.draw_icon(painter, icon, "notebook")
-            self.write_last(painter, room, number(len(row.chat_ids)))
+            self.write_last(painter, room, number(len(row.chat_ids)) if self._state.knows_counts else "")
         if not row.is_open and (self._marks.replying or self._marks.unread):
             self._paint_activity(painter, room, row.chat_ids)
         self.write(painter, room, row.notebook.name)
