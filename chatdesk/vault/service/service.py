@@ -156,6 +156,7 @@ class VaultService:
         def begin(store: Store) -> None:
             from chatdesk.vault.service.watcher import Watcher  # Late: the first paint does not need it.
 
+            self.vectors.catch_up()
             if self._watcher is None and not self._closing.locked():
                 self._watcher = Watcher(
                     self.folders, store.access.strays, self._outside_change, self._look_again, self._presence_changed
