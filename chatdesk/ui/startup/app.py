@@ -20,7 +20,7 @@ from chatdesk.ui.startup.language import use_language
 from chatdesk.ui.startup.window import MainWindow
 from chatdesk.ui.state.settings import LANGUAGE, THEME, ZOOM, WindowSettings
 from chatdesk.ui.widgets.icons import app_icon
-from chatdesk.ui.widgets.theme import Theme
+from chatdesk.ui.widgets.theme import QT_ARGUMENTS, Theme
 
 _SWITCH_SECONDS = 0.0005  # At the usual 5 ms, every Qt callback waits that long for a busy worker.
 _UNSEEN_START_MS = 500  # A window that opens minimised or covered is never painted, and must start all the same.
@@ -41,7 +41,7 @@ class Application(QApplication):
 
 
 def run_window(paths: list[Path], quick: bool = False) -> int:
-    app = Application(["chatdesk"])
+    app = Application(["chatdesk", *QT_ARGUMENTS])
     app.setApplicationName("chatdesk")
     app.setDesktopFileName("chatdesk")
     collector = Collector(app)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QPushButton, QToolButton, QWidget
 
 from chatdesk.translation import tr
@@ -89,6 +89,10 @@ class IconButton(QToolButton):
             self.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
             self.update()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._redraw()
+
     def _redraw(self) -> None:
-        self.setIcon(self._theme.icon(self._icon, self._colour, self._size))
+        if self.isVisible() or self._show_label:  # Many never show. A label's place depends on having an icon.
+            self.setIcon(self._theme.icon(self._icon, self._colour, self._size))
         self.setIconSize(QSize(self._theme.px(self._size), self._theme.px(self._size)))

@@ -4,7 +4,7 @@ import re
 
 from PySide6.QtCore import QEvent, QLocale, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QGraphicsDropShadowEffect, QLabel, QSizePolicy, QStyle, QToolTip, QWidget
+from PySide6.QtWidgets import QFrame, QGraphicsDropShadowEffect, QLabel, QSizePolicy, QToolTip, QWidget
 
 from chatdesk.session.titles import shorten
 from chatdesk.ui.widgets.theme import Theme
@@ -73,7 +73,7 @@ class ElidedLabel(Label):
         return QSize(self.fontMetrics().horizontalAdvance("…"), self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        place = QStyle.visualAlignment(self.layoutDirection(), self.alignment())
+        place = self.alignment() | Qt.AlignmentFlag.AlignAbsolute  # Or Hebrew would go to the other side.
         with QPainter(self) as painter:
             painter.setPen(self.palette().color(self.foregroundRole()))
             painter.drawText(self.contentsRect(), place.value, self._shown())

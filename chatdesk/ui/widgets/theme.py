@@ -10,6 +10,8 @@ from chatdesk.ui.widgets.colours import DARK, LIGHT, Colours
 from chatdesk.ui.widgets.icons import recoloured, render_icon
 from chatdesk.ui.widgets.style import make_palette, make_style_sheet
 
+# For the application's constructor. Any use of QStyle would cost a launch the making of its 570 constants.
+QT_ARGUMENTS: Final = ("-style", "Fusion")
 MODES: Final = ("system", "light", "dark")
 ZOOMS: Final = (0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0)
 
@@ -126,8 +128,6 @@ class Theme(QObject):
         self._pixmaps.clear()
         self._icons.clear()
         sheet = make_style_sheet(self.colours, self.px)
-        if not app.styleSheet():
-            app.setStyle("Fusion")
         if sheet != app.styleSheet():
             app.setPalette(make_palette(self.colours))
             app.setFont(self.font())

@@ -20,7 +20,6 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
-    QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
@@ -89,7 +88,7 @@ class RowDelegate(QStyledItemDelegate, Generic[R]):
         painter.fillRect(option.rect, self.theme.colour(self._surface))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         box = self.view.box_of(place)
-        self.paint_row(painter, box, place, bool(option.state & QStyle.StateFlag.State_Selected))
+        self.paint_row(painter, box, place, self.view.selectionModel().isSelected(index))
         if self.view.shows_focus and place == self.view.currentIndex().row():
             self.outline(painter, box)
         painter.restore()
