@@ -102,7 +102,7 @@ class Engine:
 
         parts = self._parts
         turns = Turns(
-            parts.service, parts.models, parts.loop, parts.pictures, parts.fetcher, lambda: self._sources().all
+            parts.service, parts.models, parts.loop, lambda: parts.pictures, parts.fetcher, lambda: self._sources().all
         )
         return only_one(self, "turns", turns)
 

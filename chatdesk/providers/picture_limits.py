@@ -1,7 +1,9 @@
 """How many pictures a request may hold, by each service's documentation and by what a server has refused."""
 
 import time
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from chatdesk.providers.services import ANTHROPIC, GEMINI
 from chatdesk.session.library import Connection
@@ -11,8 +13,7 @@ _MB = 1_000_000
 _REMEMBERED_SECONDS = 1800  # A local server may be started again with another model or a projector.
 
 
-@dataclass(frozen=True, slots=True)
-class PictureLimits:
+class PictureLimits(Struct, frozen=True):
     """The defaults are the strictest of the three large APIs, since a relay may stand before any of them."""
 
     count: int = 100

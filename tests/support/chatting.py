@@ -26,7 +26,9 @@ class Engine:
         self.pictures = SentPictures(service)
         self.fetcher = Fetcher(service, models, Recaller(service))
         self.tool_sources = []
-        self.turns = Turns(service, models, loop, self.pictures, lambda: self.fetcher, lambda: self.tool_sources)
+        self.turns = Turns(
+            service, models, loop, lambda: self.pictures, lambda: self.fetcher, lambda: self.tool_sources
+        )
         self.notices = []
         self.turns.subscribe(self.notices.append)
 

@@ -67,7 +67,7 @@ class Turns:
         service: VaultService,
         models: Models,
         loop: NetworkLoop,
-        pictures: SentPictures,
+        pictures: Callable[[], SentPictures],
         fetcher: Callable[[], Fetcher],
         tool_sources: Callable[[], Sequence[ToolSource]] = tuple,
     ) -> None:
@@ -260,7 +260,7 @@ class Turns:
             from chatdesk.chat.turn.run import TurnRun  # Late: it needs asyncio, and a launch does not.
 
             publish = partial(self._publish, running)
-            parts = self._service, self._models, self._pictures, self._fetcher(), self._tool_sources
+            parts = self._service, self._models, self._pictures(), self._fetcher(), self._tool_sources
             run = TurnRun(*parts, order, publish, running.stop)
             ran = self._loop.submit(run.run(tuple(running.replies), opening))
         except Exception as error:

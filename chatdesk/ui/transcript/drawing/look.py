@@ -1,5 +1,7 @@
 """The fonts, colours and pictures that every piece draws with."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from functools import cache, partial
@@ -17,11 +19,12 @@ from chatdesk.markup.made import Kind
 from chatdesk.translation import tr
 from chatdesk.ui.shared.pictures import square_thumbnail
 from chatdesk.ui.transcript.drawing.background import PENDING, Background
-from chatdesk.ui.transcript.drawing.diagrams import Diagram, Sketch
 from chatdesk.ui.widgets.theme import COLUMN_WIDTH, Theme
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
+
+    from chatdesk.ui.transcript.drawing.diagrams import Diagram, Sketch
 
 BlobReader = Callable[[str, str], bytes]  # It blocks.
 
@@ -147,7 +150,7 @@ class Look:
             return None, drawing is PENDING
         return Picture(drawing, self._fonts[role].pixelSize() * _FORMULA_SCALE / latex.EM), False
 
-    def lexer(self, language: str) -> "Lexer | None":
+    def lexer(self, language: str) -> Lexer | None:
         found = self._background.get(("lexer", language), partial(find_lexer, language)) if language else None
         return None if found is PENDING else found
 
@@ -160,6 +163,8 @@ class Look:
 
     def diagram(self, kind: Kind, source: str) -> Diagram | None:
         """None while it is being drawn."""
+        from chatdesk.ui.transcript.drawing.diagrams import Diagram, Sketch
+
         px, ratio = self.px, max(screen.devicePixelRatio() for screen in QGuiApplication.screens())
         if ratio not in self._blank_sketches:
             room = QSize(px(COLUMN_WIDTH - 2 * DIAGRAM_PADDING), px(TALLEST_DIAGRAM)) * ratio

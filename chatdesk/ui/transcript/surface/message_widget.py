@@ -1,16 +1,16 @@
 """The part of one message that is in view. A handful of these serve a chat of any length."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QEvent, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QEnterEvent, QInputMethodEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QApplication, QLabel, QScrollBar, QStyleOptionSlider, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from chatdesk.translation import tr
 from chatdesk.ui.transcript.content.controls import Footer
 from chatdesk.ui.transcript.drawing.look import Look
-from chatdesk.ui.transcript.drawing.piece import Control, Sideways
+from chatdesk.ui.transcript.drawing.piece import Control
 from chatdesk.ui.transcript.drawing.text_box import Mark
 from chatdesk.ui.transcript.surface import fade
 from chatdesk.ui.transcript.surface.button import ControlButton
@@ -18,7 +18,10 @@ from chatdesk.ui.transcript.surface.row import Row
 from chatdesk.ui.transcript.surface.scroller import Placed
 from chatdesk.ui.widgets.notices import is_heard
 
-_BAR_HEIGHT, _TRACK_HEIGHT = 12, 5
+if TYPE_CHECKING:
+    from chatdesk.ui.transcript.surface.sideways_bar import SidewaysBar
+
+_BAR_HEIGHT = 12
 _HALF_A_HEAD = 16
 _ARCHIVED_OPACITY = 0.7  # Body text keeps a contrast above 4.5 to 1.
 _HALO = 12  # How far a message's tint and focus ring reach beyond the column.
@@ -28,47 +31,6 @@ class Decoration(NamedTuple):
     tinted: bool = False
     focused: bool = False
     ringed: bool = False
-
-
-class SidewaysBar(QScrollBar):
-    def __init__(self, look: Look, parent: QWidget) -> None:
-        super().__init__(Qt.Orientation.Horizontal, parent)
-        self._look = look
-        self.setAccessibleName(tr("Scroll sideways"))
-        self.setCursor(Qt.CursorShape.ArrowCursor)
-        self.setSingleStep(20)
-        self._sideways = Sideways()
-        self.valueChanged.connect(self._scroll)
-
-    def assign(self, look: Look, sideways: Sideways, area: QRect) -> None:
-        self._look, self._sideways = look, sideways
-        self.blockSignals(True)
-        self.setRange(0, sideways.reach)
-        self.setPageStep(round(sideways.room))
-        self.setValue(sideways.offset)
-        self.blockSignals(False)
-        self.setGeometry(area)
-        self.show()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        """On a track as wide as its block, which shows what it belongs to and how much is hidden."""
-        option, style = QStyleOptionSlider(), self.style()
-        self.initStyleOption(option)
-        handle = style.subControlRect(
-            style.ComplexControl.CC_ScrollBar, option, style.SubControl.SC_ScrollBarSlider, self
-        )
-        track = QRectF(0, self.height() - _TRACK_HEIGHT, self.width(), _TRACK_HEIGHT)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._look.fill(painter, track, "divider", _TRACK_HEIGHT / 2)
-            track.setLeft(handle.left())
-            track.setWidth(handle.width())
-            self._look.fill(painter, track, "muted" if self.underMouse() else "outline", _TRACK_HEIGHT / 2)
-
-    def _scroll(self, value: int) -> None:
-        self._sideways.scroll_to(value)
-        if parent := self.parentWidget():
-            parent.update()
 
 
 class MessageWidget(QLabel):
@@ -223,7 +185,10 @@ class MessageWidget(QLabel):
         lowest = {placed.piece.sideways: placed for placed in self.placed if placed.piece.sideways}
         wide = [(sideways, placed) for sideways, placed in lowest.items() if sideways.reach]
         look = self.placed[0].piece.look
-        self._bars += [SidewaysBar(look, self) for _ in range(len(wide) - len(self._bars))]
+        while len(self._bars) < len(wide):
+            from chatdesk.ui.transcript.surface.sideways_bar import SidewaysBar
+
+            self._bars.append(SidewaysBar(look, self))
         for bar, (sideways, placed) in zip(self._bars, wide, strict=False):
             y = min(placed.bottom, visible_height) - self.placed[0].y - _BAR_HEIGHT
             bar.assign(
