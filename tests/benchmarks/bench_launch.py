@@ -19,7 +19,7 @@ from tests.benchmarks import corpus, full_use
 from tests.support.desktop import XServer
 from tests.support.vaults import load
 
-RUNS, VISITS = 5, 200
+RUNS, VISITS = 15, 200
 HUGE = 100_000  # Chats, from which more memory is allowed.
 
 

@@ -1,6 +1,8 @@
 """The header, the banners, the open chat and the composer."""
 
-from PySide6.QtCore import QTimer, Signal
+from typing import Any, TypeVar
+
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from chatdesk.session import fields
@@ -21,10 +23,10 @@ from chatdesk.ui.state.settings import Setting
 from chatdesk.ui.state.workspace import Workspace
 from chatdesk.ui.transcript.view import TranscriptView
 from chatdesk.ui.widgets.bridge import error_text
-from chatdesk.ui.widgets.buttons import Button
 from chatdesk.ui.widgets.labels import Surface
-from chatdesk.ui.widgets.layout import EmptyState, column
+from chatdesk.ui.widgets.layout import column
 
+Page = TypeVar("Page", bound=QWidget)
 WELCOMED = Setting("welcome/finished", False)
 _PATIENCE_MS = 200  # How long the last chat may stay on screen while the next is read.
 _LONGEST_BLANK_MS = 1500  # For a launch that has to wait, as for another process.
@@ -51,15 +53,10 @@ class ChatPane(Surface):
         self.comparing = Comparing(workspace, self.transcript)
         self.sending = Sending(workspace)
         self.composer = self.sending.composer
-        self._retry_button = Button(tr("Try again"), lambda: open_chat.open(open_chat.chat_id))
-        self.placeholder = EmptyState(theme, "chatdesk", "", "", self._retry_button)
         self.welcome: QWidget | None = None
         self._pages = QStackedWidget()
         self._pages.setMinimumHeight(1)  # In a low window it gives way to a question about a tool.
         self._pages.addWidget(self.transcript)
-        self._pages.addWidget(self.placeholder)
-        self._greeting = Greeting()
-        self._pages.addWidget(self._greeting)
         self.gap = Gap(theme, workspace.notices.toast_widget)
         self.recents: QWidget | None = None
         self._below = QWidget()  # In an empty chat it lifts the composer to the middle.
@@ -89,7 +86,7 @@ class ChatPane(Surface):
         self._connect()
         # Until `_refresh` knows what to show: a guess would flash, and each paint on the way delays the launch.
         workspace.window.setUpdatesEnabled(False)
-        QTimer.singleShot(_LONGEST_BLANK_MS, self, lambda: workspace.window.setUpdatesEnabled(True))
+        QTimer.singleShot(_LONGEST_BLANK_MS, self, self._stop_waiting)
 
     def take_focus(self, text: str = "") -> None:
         if self._writing.isVisibleTo(self):
@@ -98,6 +95,10 @@ class ChatPane(Surface):
                 self.composer.editor.insertPlainText(text)
         elif (page := self._pages.currentWidget()) is not None:
             page.setFocus()
+
+    def _stop_waiting(self) -> None:
+        self._workspace.features_needed.emit()
+        self._workspace.window.setUpdatesEnabled(True)
 
     def _connect(self) -> None:
         workspace, open_chat, editor = self._workspace, self._open_chat, self.composer.editor
@@ -151,7 +152,6 @@ class ChatPane(Surface):
         can_write, could_write = not (welcoming or unreadable or trashed), self._writing.isVisibleTo(self)
         self._writing.setVisible(can_write)
         self.gap.keep_room(not welcoming)
-        self._retry_button.setVisible(unreadable)
         self._pages.setCurrentWidget(self._welcome_page() if welcoming else comparison or self._chat_page())
         self._show_recents()
         if self.welcome and not self._needs_welcome():
@@ -165,20 +165,33 @@ class ChatPane(Surface):
         open_chat, session = self._open_chat, self._open_chat.session
         notebook = session and self._workspace.engine.library.snapshot.find(Notebook, session.get(fields.NOTEBOOK))
         if open_chat.error and not session:
-            self.placeholder.present("warning", tr("This chat cannot be opened"), error_text(open_chat.error))
-        elif not self.reading.is_current:
-            self.placeholder.present("clock", tr("Opening…"))
-        elif not self.transcript.is_empty:
+            return self._placeholder("warning", tr("This chat cannot be opened"), error_text(open_chat.error))
+        if not self.reading.is_current:
+            return self._placeholder("clock", tr("Opening…"))
+        if not self.transcript.is_empty:
             return self.transcript
-        elif notebook and not open_chat.is_temporary:
+        if notebook and not open_chat.is_temporary:
             return self._notebook_page(notebook)
-        else:
-            self._greeting.present(open_chat.is_temporary)
-            return self._greeting
-        return self.placeholder
+        greeting = self._page(Greeting)
+        greeting.present(open_chat.is_temporary)
+        return greeting
+
+    def _page(self, kind: type[Page], *arguments: Any) -> Page:
+        """The one of its kind, which is made when it is first wanted."""
+        if (page := self._pages.findChild(kind, options=Qt.FindChildOption.FindDirectChildrenOnly)) is None:
+            self._pages.addWidget(page := kind(*arguments))
+        return page
+
+    def _placeholder(self, icon: str, title: str, problem: str = "") -> QWidget:
+        from chatdesk.ui.chat_pane.placeholder import Placeholder
+
+        open_chat = self._open_chat
+        page = self._page(Placeholder, self._workspace.theme, lambda: open_chat.open(open_chat.chat_id))
+        page.present(icon, title, problem)
+        return page
 
     def _show_recents(self) -> None:
-        is_empty = self._pages.currentWidget() is self._greeting
+        is_empty = isinstance(self._pages.currentWidget(), Greeting)
         if is_empty and self.recents is None:
             from chatdesk.ui.chat_pane.recents import Recents
 
@@ -194,8 +207,7 @@ class ChatPane(Surface):
     def _notebook_page(self, notebook: Notebook) -> QWidget:
         from chatdesk.ui.chat_pane.notebook_page import NotebookPage
 
-        if (page := self._pages.findChild(NotebookPage)) is None:
-            self._pages.addWidget(page := NotebookPage(self._workspace))
+        page = self._page(NotebookPage, self._workspace)
         page.present(notebook)
         return page
 
@@ -214,6 +226,7 @@ class ChatPane(Surface):
             from chatdesk.ui.chat_pane.welcome import Welcome
 
             workspace = self._workspace
+            workspace.features_needed.emit()
             choices, links = workspace.welcome_choices, workspace.welcome_links
             self.welcome = Welcome(workspace.theme, choices, links, workspace.finish_welcome)
             self._pages.addWidget(self.welcome)

@@ -91,15 +91,6 @@ class Chips(QWidget):
         self._shown: tuple[tuple[Part, ...], tuple[str, ...]] = ((), ())
         self.chips: list[Chip] = []
         self._follows_end = False
-        strip = QWidget()
-        self._line = row(None, spacing=6, on=strip)
-        self._line.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._area = scrolling(strip)
-        self._area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._area.horizontalScrollBar().rangeChanged.connect(self._follow_length)
-        self._area.horizontalScrollBar().valueChanged.connect(self._on_scrolled)
-        column(self._area, margins=(2, 2, 2, 2), on=self)
         theme.changed.connect(self._rebuild)
         self.hide()
 
@@ -112,10 +103,24 @@ class Chips(QWidget):
         for chip, progress in zip((chip for chip in self.chips if not chip.part), of_each, strict=False):
             chip.show_progress(progress)
 
+    def _build(self) -> None:
+        """Most messages have no files, so it waits for the first."""
+        strip = QWidget()
+        self._line = row(None, spacing=6, on=strip)
+        self._line.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._area = scrolling(strip)
+        self._area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._area.horizontalScrollBar().rangeChanged.connect(self._follow_length)
+        self._area.horizontalScrollBar().valueChanged.connect(self._on_scrolled)
+        column(self._area, margins=(2, 2, 2, 2), on=self)
+
     def _rebuild(self) -> None:
         self._arrange({})
 
     def _arrange(self, reusable: dict[Part, Chip]) -> None:
+        if self.layout() is None:
+            self._build()
         parts, being_read = self._shown
         before = self.chips
         self.chips = [reusable.get(part) or self._chip_for(part) for part in parts]

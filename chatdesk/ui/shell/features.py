@@ -1,41 +1,23 @@
-"""The list of features, and what each is given. This is the one place where they meet."""
+"""The features that the first chat is shown with, and what each is given. `later_features.py` has the rest."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from chatdesk.ui.composer.composer import Composer
-from chatdesk.ui.features.about import feature as about
-from chatdesk.ui.features.agents import feature as agents
-from chatdesk.ui.features.backups import feature as backups
-from chatdesk.ui.features.backups.automatic import AutomaticBackups
-from chatdesk.ui.features.branch_map import feature as branch_map
-from chatdesk.ui.features.branches import feature as branches
-from chatdesk.ui.features.chats import feature as chats
-from chatdesk.ui.features.compare import feature as compare
-from chatdesk.ui.features.context import feature as context
-from chatdesk.ui.features.exchange import feature as exchange
-from chatdesk.ui.features.exchange.following import FollowedFolders
-from chatdesk.ui.features.meaning import feature as meaning
-from chatdesk.ui.features.meaning.work import MeaningWork
 from chatdesk.ui.features.models import feature as models
 from chatdesk.ui.features.models.downloads import Downloads
 from chatdesk.ui.features.notebooks import feature as notebooks
-from chatdesk.ui.features.notes import feature as notes
-from chatdesk.ui.features.permissions import feature as permissions
-from chatdesk.ui.features.prompts import feature as prompts
-from chatdesk.ui.features.quoting import feature as quoting
-from chatdesk.ui.features.reading import feature as reading
-from chatdesk.ui.features.security import feature as security
-from chatdesk.ui.features.security.idle import IdleLock
-from chatdesk.ui.features.spelling.feature import SpellCheck
-from chatdesk.ui.features.statistics import feature as statistics
-from chatdesk.ui.features.sync import feature as sync
-from chatdesk.ui.features.tools import feature as tools
 from chatdesk.ui.shared.organiser import Organiser
 from chatdesk.ui.sidebar.sidebar import NotebookMenus
 from chatdesk.ui.state.open_vault import OpenVault
 from chatdesk.ui.state.settings import WindowSettings
 from chatdesk.ui.state.workspace import Workspace
-from chatdesk.ui.transcript.view import TranscriptView
+
+if TYPE_CHECKING:
+    from chatdesk.ui.shell.later_features import LaterFeatures
 
 
 class Features(QObject):
@@ -43,37 +25,19 @@ class Features(QObject):
 
     def __init__(self, vault: OpenVault, settings: WindowSettings) -> None:
         super().__init__(vault)
-        chats.ModelTitles(vault)
-        SpellCheck(vault, settings)
-        self.idle_lock = IdleLock(vault, settings)
-        self.automatic_backups = AutomaticBackups(vault)
-        self.downloads = Downloads(vault.models)
-        self.meaning_work = MeaningWork(vault)
-        self.followed_folders = FollowedFolders(vault)
+        self._vault, self._settings = vault, settings
+        self._downloads = Downloads(vault.models)
 
-    def install(
-        self, workspace: Workspace, transcript: TranscriptView, composer: Composer, organiser: Organiser
-    ) -> NotebookMenus:
-        self.install_for_chatting(workspace, transcript, composer)
-        about.install(workspace)
-        agents.install(workspace)
-        backups.install(workspace, self.automatic_backups)
-        branch_map.install(workspace)
-        chats.install(workspace, organiser)
-        compare.install(workspace)
-        context.install(workspace, notes=notes.install(workspace))
-        export_notebook = exchange.install(workspace, self.followed_folders)
-        meaning.install(workspace, self.meaning_work)
-        permissions.install(workspace)
-        security.install(workspace, self.idle_lock)
-        statistics.install(workspace)
-        sync.install(workspace)
-        return notebooks.install(workspace, organiser, export_notebook)
+    @cached_property
+    def later(self) -> LaterFeatures:
+        from chatdesk.ui.shell.later_features import LaterFeatures
 
-    def install_for_chatting(self, workspace: Workspace, transcript: TranscriptView, composer: Composer) -> None:
+        return LaterFeatures(self._vault, self._settings)
+
+    def install(self, workspace: Workspace, organiser: Organiser) -> NotebookMenus:
+        self.install_for_chatting(workspace)
+        return notebooks.install(workspace, organiser)
+
+    def install_for_chatting(self, workspace: Workspace) -> None:
         """The quick window gets only these."""
-        branches.install(workspace, transcript)
-        models.install(workspace, self.downloads)
-        prompts.install(workspace, composer, use_offer=tools.install(workspace))
-        quoting.install(workspace, transcript, composer.editor)
-        reading.install(workspace, transcript)
+        models.install(workspace, self._downloads)

@@ -40,7 +40,7 @@ _UNSEEN_SETTLE_MS = 300  # A window that is minimised or covered is never painte
 
 
 class MainView(QWidget):
-    """The sidebar and the last chat come first. The preview panel and watching the vault's folder wait for them."""
+    """The sidebar and the last chat come first. Most features, the preview and watching the vault wait for them."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class MainView(QWidget):
         parent: QWidget,
     ) -> None:
         super().__init__(parent)
-        self.is_settled = False
+        self._features, self.is_settled = features, False
         self._settling = QTimer(self, singleShot=True, interval=_UNSEEN_SETTLE_MS)
         self._settling.timeout.connect(self._settle)
         self._settings_dialog: SettingsDialog | None = None
@@ -65,7 +65,7 @@ class MainView(QWidget):
         self.panels = Panels(theme, settings, self._build_sidebar, self.pane, self._build_preview, self)
         column(self.panels, on=self)
         regions = [self.panels.sidebar, *self.pane.regions, self.panels.preview]
-        self._tab_order = TabOrder(self, regions, rows=[self.pane.header, self.pane.composer.tools])
+        self._tab_order = TabOrder(self, regions, [self.panels.sidebar, self.pane.header, self.pane.composer.tools])
         self.commands = Commands(self, workspace.actions, workspace.chat_actions, lambda: open_chat.card)
         workspace.actions.add(*window_actions, *main_actions(self))
         workspace.settings_sections.add(*general_sections(workspace))
@@ -73,7 +73,7 @@ class MainView(QWidget):
         SystemNotices(workspace)  # It speaks for the quick window too.
         self._connect()
         workspace.closing.connect(last_chat.note_closing)
-        self._notebooks = features.install(workspace, self.pane.transcript, self.pane.composer, self.organiser)
+        self._notebooks = features.install(workspace, self.organiser)
         self.panels.sidebar.fill()
         self.setAcceptDrops(True)
         self.setFocusProxy(self.pane)
@@ -148,6 +148,7 @@ class MainView(QWidget):
         self.pane.room_wanted.connect(partial(panels.set_idle, panels.preview))
         self.workspace.asked.connect(self._answer)
         self.workspace.settings_requested.connect(self._show_settings)
+        self.workspace.features_needed.connect(self._install_the_rest, Qt.ConnectionType.SingleShotConnection)
         self.pane.reading.drawn.connect(self._settling.start, Qt.ConnectionType.SingleShotConnection)
 
     def _answer(self, asked: Asked) -> None:
@@ -155,8 +156,13 @@ class MainView(QWidget):
 
         answer(self, self.workspace.bridge, self.workspace.engine.models, asked)
 
+    def _install_the_rest(self) -> None:
+        if self.isEnabled():
+            self._features.later.install(self.workspace, self.pane.transcript, self.pane.composer, self.organiser)
+
     def _settle(self) -> None:
         if self.isEnabled():
+            self.workspace.features_needed.emit()
             self.panels.fill_preview()
             self.workspace.vault.settle()
             self.is_settled = True

@@ -37,7 +37,7 @@ class QuickView(QWidget):
         self.pane = pane = ChatPane(workspace)
         column(pane, on=self)
         self.setFocusProxy(pane)
-        self._tab_order = TabOrder(self, pane.regions, rows=[pane.header, pane.composer.tools])
+        self._tab_order = TabOrder(self, pane.regions, [pane.header, pane.composer.tools])
         pane.header.sidebar_button.hide()
         pane.header.panel_button.hide()
         pane.header.new_button.show()
@@ -52,7 +52,8 @@ class QuickView(QWidget):
             Action("chat.attach", tr("Attach files…"), pane.sending.choose_files, keys=("Ctrl+U",)),
         )
         Alerts(workspace)
-        features.install_for_chatting(workspace, pane.transcript, pane.composer)
+        features.install_for_chatting(workspace)
+        features.later.install_for_chatting(workspace, pane.transcript, pane.composer)
         workspace.asked.connect(self._answer)
         workspace.turn_notice.connect(self._on_turn_notice)
         workspace.settings_requested.connect(self._open_settings)

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 
 
 class TabOrder:
-    """A widget belongs to the last of `regions` that holds it. Those in `rows` are read from side to side."""
+    """A widget belongs to the last of `regions` that holds it. Those in `by_place` are read as lines of text are."""
 
-    def __init__(self, page: QWidget, regions: Sequence[QWidget], rows: Sequence[QWidget]) -> None:
-        self._page, self._regions, self._rows = page, regions, rows
+    def __init__(self, page: QWidget, regions: Sequence[QWidget], by_place: Sequence[QWidget]) -> None:
+        self._page, self._regions, self._by_place = page, regions, by_place
 
     def step(self, forward: bool) -> bool:
         focused = self._page.window().focusWidget()
@@ -39,7 +39,7 @@ class TabOrder:
             for widget in self._chain()
             if self._page.isAncestorOf(widget) and (widget is focused or _takes_tab(widget))
         ]
-        return sorted(stops, key=self._position)
+        return sorted(stops, key=lambda stop: self._position(stop, stops))
 
     def _chain(self) -> Iterator[QWidget]:
         widget = self._page.nextInFocusChain()
@@ -47,12 +47,16 @@ class TabOrder:
             yield widget
             widget = widget.nextInFocusChain()
 
-    def _position(self, widget: QWidget) -> tuple[int, int]:
+    def _position(self, widget: QWidget, stops: Sequence[QWidget]) -> tuple[int, ...]:
         holders = [place for place, region in enumerate(self._regions) if region.isAncestorOf(widget)]
         if not holders:
-            return (len(self._regions), 0)
-        x = widget.mapTo(self._page, QPoint()).x() if self._regions[holders[-1]] in self._rows else 0
-        return (holders[-1], -x if widget.isRightToLeft() else x)
+            return (len(self._regions),)
+        if (region := self._regions[holders[-1]]) not in self._by_place:
+            return (holders[-1],)
+        corner = widget.mapTo(region, QPoint())
+        bottoms = (stop.mapTo(region, QPoint(0, stop.height())).y() for stop in stops if region.isAncestorOf(stop))
+        above = sum(bottom <= corner.y() for bottom in bottoms)  # The same for all on one line.
+        return (holders[-1], above, -corner.x() if widget.isRightToLeft() else corner.x())
 
 
 def _go_to(widget: QWidget, reason: Qt.FocusReason) -> None:

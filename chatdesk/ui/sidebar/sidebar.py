@@ -16,7 +16,6 @@ from chatdesk.session.library import Notebook
 from chatdesk.translation import tr
 from chatdesk.ui.shared import menus
 from chatdesk.ui.shared.organiser import Organiser
-from chatdesk.ui.sidebar.chats.bars import IndexingBar, SelectionBar
 from chatdesk.ui.sidebar.chats.browser import Browser
 from chatdesk.ui.sidebar.chats.rows import AWAY, CHATS, TRASH, ChatFilter, NotebookRow
 from chatdesk.ui.sidebar.search.field import SearchField
@@ -58,15 +57,14 @@ class Sidebar(Surface):
         )  # With no parent, the layout would show it as a window.
         self.list = self.browser.list
         self.search_page: SearchPage | None = None
-        self.selection_bar = SelectionBar(theme, self._open_selection_menu, self.list.clear_selection)
-        self.indexing_bar = IndexingBar()
+        self._bars = column(spacing=0)
         self.trash_button = IconButton(theme, "trash", tr("Trash"), self._toggle_trash, show_label=True)
         self.settings_button = IconButton(theme, "settings", tr("Settings"), settings, show_label=True)
         self._pages = QStackedLayout()
         self._pages.addWidget(self.browser)
         top = column(row(self.new_button, self.view_button, spacing=2), self.search_field, margins=(8, 10, 8, 4))
         foot = row(self.trash_button, None, self.settings_button, margins=(10, 6, 10, 6))
-        pieces = (top, self._pages, self.selection_bar, self.indexing_bar, divider(), foot)
+        pieces = (top, self._pages, self._bars, divider(), foot)
         column(*pieces, spacing=0, on=self).setStretch(1, 1)
         self.setFocusProxy(self.list)
         self._connect()
@@ -88,12 +86,22 @@ class Sidebar(Surface):
         self.list.chosen.connect(self._choose)
         self.list.add_requested.connect(self._add)
         self.list.menu_requested.connect(self._open_menu)
-        self.list.selection_changed.connect(self.selection_bar.set_count)
+        self._workspace.features_needed.connect(self._add_bars, Qt.ConnectionType.SingleShotConnection)
         self.search_field.entered.connect(self._prepare_search, Qt.ConnectionType.QueuedConnection)
         self.search_field.textChanged.connect(self._search)
         self.search_field.stepped.connect(self._step)
         self.search_field.returnPressed.connect(self._choose_result)
         self.search_field.dismissed.connect(self._open_chat.compose)
+
+    def _add_bars(self) -> None:
+        from chatdesk.ui.sidebar.chats.bars import IndexingBar, SelectionBar
+
+        selection = SelectionBar(self._workspace.theme, self._open_selection_menu, self.list.clear_selection)
+        indexing = IndexingBar()
+        self._bars.addWidget(selection)
+        self._bars.addWidget(indexing)
+        self.list.selection_changed.connect(selection.set_count)
+        self._workspace.vault_notice.connect(indexing.take_notice)
 
     def _add_actions(self) -> None:
         following, preceding = partial(self._open_neighbour, 1), partial(self._open_neighbour, -1)
@@ -146,10 +154,9 @@ class Sidebar(Surface):
             )
             self.search_page.chosen.connect(self._choose)
             self.search_page.trash_wanted.connect(self._search_trash)
-            self.search_page.meaning_wanted.connect(workspace.actions["search.meaning"].run)
+            self.search_page.meaning_wanted.connect(lambda: workspace.actions["search.meaning"].run())
             self.search_page.list.menu_requested.connect(self._open_menu)
             self._pages.addWidget(self.search_page)
-            QWidget.setTabOrder(self.search_field, self.search_page.list)
         return self.search_page
 
     def _search(self, typed: str) -> None:
@@ -176,7 +183,6 @@ class Sidebar(Surface):
             self.search_page.choose_current()
 
     def _on_notice(self, notice: object) -> None:
-        self.indexing_bar.take_notice(notice)
         if self.search_page and isinstance(notice, SessionsChanged | Indexing | MeaningChanged):
             self.search_page.refresh()
 
@@ -190,8 +196,8 @@ class Sidebar(Surface):
         menu.aboutToHide.connect(self.list.end_menu)
         menu.popup(point)
 
-    def _open_selection_menu(self) -> None:
-        self._open_menu(self.list.selected_cards(), self.selection_bar.actions_button.mapToGlobal(QPoint()))
+    def _open_selection_menu(self, point: QPoint) -> None:
+        self._open_menu(self.list.selected_cards(), point)
 
     def _open_view_menu(self) -> None:
         self._open_menu(None, self.view_button.mapToGlobal(self.view_button.rect().bottomLeft()))

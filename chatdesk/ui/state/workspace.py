@@ -19,7 +19,7 @@ from chatdesk.ui.widgets.theme import Theme
 
 class Workspace(QObject):
     """Features only register things (see registries.py) and connect signals; they import their dialogs inside handlers,
-    and hand their widgets the few collaborators that those use. They are installed before any chat is opened.
+    and hand their widgets the few collaborators that those use. All are installed by the time it has `settled`.
 
     Lock deletes the workspace, `window` and all their children. So parent every dialog to `window`, and every timer
     or other QObject to the workspace. `vault`, `theme` and `settings` can outlive it: connect their signals to a
@@ -35,6 +35,8 @@ class Workspace(QObject):
     reopen_requested = Signal(object)
     quit_requested = Signal()
     settings_requested = Signal(str)
+    notebook_export_requested = Signal(str)
+    features_needed = Signal()  # All of them, now: their entries are about to be shown.
     welcome_finished = Signal()
 
     def __init__(self, vault: OpenVault, theme: Theme, settings: WindowSettings, window: QWidget) -> None:

@@ -53,7 +53,7 @@ def test_the_welcome_is_the_first_thing_that_the_pane_paints(launch, qapp, monke
         launch(hold_the_vault).wait(lambda: "Welcome" in painted)
     finally:
         qapp.removeEventFilter(watcher)
-    assert painted.isdisjoint({"Canvas", "Composer", "EmptyState"})
+    assert painted.isdisjoint({"Canvas", "Composer", "Placeholder"})
 
 
 def test_a_launch_that_has_to_wait_does_not_stay_blank(launch, qapp):

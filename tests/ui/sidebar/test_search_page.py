@@ -91,7 +91,7 @@ def test_indexing_says_that_results_are_partial(side):
     desk.workspace.vault_notice.emit(Indexing(5, 2000))
     desk.wait(lambda: any("5 of 2,000" in label and "partial" in label for label in desk.labels()))
     desk.workspace.vault_notice.emit(Indexing(0, 0))
-    assert not desk.sidebar.indexing_bar.isVisible()
+    assert not any("partial" in label for label in desk.labels())
 
 
 def test_a_notebooks_file_is_found_and_opens_in_the_panel(side):

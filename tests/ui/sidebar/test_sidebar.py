@@ -269,3 +269,17 @@ def test_the_model_names_a_chat_only_once_that_is_turned_on(side, scripted_serve
     bar.desk.open_chat.new_chat()
     bar.desk.send("second")
     bar.shows("Today", "A better name", "first", "Apples", "Bread", "Cheese")
+
+
+def test_tab_reaches_the_bars_where_they_stand(side):
+    bar = side(with_notebook)
+    desk = bar.desk
+    desk.sidebar._organiser.trash(list(desk.workspace.vault.catalogue.cards.values()))
+    desk.click("Trash", desk.sidebar)
+    desk.sidebar.list.selectAll()
+    desk.sidebar.search_field.setFocus()
+    names = []
+    for _ in range(6):
+        desk.press("Tab")
+        names.append(desk.focused().accessibleName() or desk.focused().text())
+    assert names == ["Back to all chats", "Empty the trash", "Chats", "Actions…", "Clear the selection", "Trash"]

@@ -23,7 +23,7 @@ UNTIL_THE_FIRST_CHAT = {
         _cffi_backend jeepney lazy_importer typing_extensions
     """,
     "chatdesk": "chat jobs markup models patterns providers right_of_way session",
-    "engine": "chats engine errors keys library local models notebooks notices opening parts trash turns unsent",
+    "engine": "chats engine errors library local models notebooks notices opening parts trash turns unsent",
 }
 _FREE = {"chatdesk", *sys.stdlib_module_names} - {"asyncio"}  # That one costs as much as a large package.
 
@@ -41,6 +41,7 @@ def mark(name):
         launch_probe.report()
         os._exit(0)
     slow_down("shell.main_view", "_UNSEEN_SETTLE_MS")
+    slow_down("chat_pane.chat_pane", "_LONGEST_BLANK_MS")
 
 def slow_down(module, delay):
     # Work that a timer puts off must not overtake the first chat on a busy machine.
@@ -75,5 +76,7 @@ def test_a_launch_imports_only_what_is_listed(chatdesk, user_home, x_server):
     launch = chatdesk.start(program=[sys.executable, "-c", LAUNCH], env=env, stdout=subprocess.PIPE)
     imported = json.loads(launch.communicate(timeout=60)[0])
     assert "chatdesk.ui.startup.window" in imported["paint"] and "chatdesk.ui.shell.main_view" in imported["chat"]
+    features = {name.split(".")[3] for name in imported["chat"] if name.startswith("chatdesk.ui.features.")}
+    assert features == {"models", "notebooks"}
     assert unlisted(imported["paint"], BEFORE_THE_FIRST_PAINT) == []
     assert unlisted(imported["chat"], BEFORE_THE_FIRST_PAINT, UNTIL_THE_FIRST_CHAT) == []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -42,6 +42,7 @@ class _ExchangeFeature(QObject):
     def register(self) -> None:
         workspace, undo = self._workspace, tr("Undo last import…")
         workspace.settled.connect(self._look_for_receipt)
+        workspace.notebook_export_requested.connect(self._export_notebook)
         workspace.quit_warnings.add(QuitWarning("exchange", self._reason_to_stay))
         workspace.actions.add(
             Action("file.import", tr("Import…"), self._import, menu="file", icon="download", order=200),
@@ -81,17 +82,17 @@ class _ExchangeFeature(QObject):
     def _export_chats(self, cards: Sequence[Card]) -> None:
         self.exporting.choose(cards)
 
+    def _export_notebook(self, notebook_id: str) -> None:
+        self.exporting.choose([], notebook_id)
+
     def _export_label(self, cards: Sequence[Card]) -> str:
         if len(cards) > 1:
             return plural("Export {count} chat…", "Export {count} chats…", len(cards))
         return tr("Export chat…")
 
 
-def install(workspace: Workspace, folders: FollowedFolders) -> Callable[[str], None]:
-    """Returns the function that exports the notebook with an id."""
-    exchange = _ExchangeFeature(workspace, folders)
-    exchange.register()
-    return lambda notebook_id: exchange.exporting.choose([], notebook_id)
+def install(workspace: Workspace, folders: FollowedFolders) -> None:
+    _ExchangeFeature(workspace, folders).register()
 
 
 def _is_history(path: Path) -> bool:

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 
 class NotebookCommands:
-    def __init__(self, workspace: Workspace, export: Callable[[str], object]) -> None:
-        self._workspace, self._export = workspace, export
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
 
     def of_open_chat(self) -> Notebook | None:
         session = self._workspace.open_chat.session
@@ -32,7 +32,7 @@ class NotebookCommands:
         return [
             MenuItem(tr("New chat in this notebook"), new_chat),
             MenuItem(tr("Edit notebook…"), partial(self.edit, notebook)),
-            MenuItem(tr("Export notebook…"), partial(self._export, notebook.id)),
+            MenuItem(tr("Export notebook…"), partial(self._workspace.notebook_export_requested.emit, notebook.id)),
             None,
             MenuItem(tr("Delete notebook…"), partial(self.delete, notebook)),
         ]

@@ -1,6 +1,6 @@
 """Notebooks in the menus and in the chat's header."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
@@ -16,8 +16,8 @@ from chatdesk.ui.state.registries import Accessory, Action, ChatAction, MenuItem
 from chatdesk.ui.state.workspace import Workspace
 
 
-def install(workspace: Workspace, organiser: Organiser, export: Callable[[str], object]) -> NotebookCommands:
-    commands = NotebookCommands(workspace, export)
+def install(workspace: Workspace, organiser: Organiser) -> NotebookCommands:
+    commands = NotebookCommands(workspace)
 
     def destinations(cards: Sequence[Card]) -> list[MenuItem | None]:
         books, now_in = notebooks.by_name(workspace.engine.library.snapshot), {card.notebook for card in cards}

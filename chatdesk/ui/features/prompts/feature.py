@@ -34,6 +34,7 @@ class _Prompts(QObject):
                 order=390,
             )
         )
+        self._await_slash()
 
     def _await_slash(self) -> None:
         if self._composer.editor.document().characterAt(0) == "/":

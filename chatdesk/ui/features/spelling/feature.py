@@ -29,6 +29,7 @@ class SpellCheck(QObject):
         vault.drafts.typed.connect(self._begin_soon)
         if isinstance(app := QApplication.instance(), QApplication):
             app.focusChanged.connect(self._begin_soon)
+        self._begin_soon()
 
     @cached_property
     def _speller(self) -> Speller:

@@ -27,12 +27,13 @@ class ToolsFeature(QObject):
         self._button.set_icon("plug", "accent")
         self._button.hide()
         workspace.composer_accessories.add(Accessory("tools", lambda: self._button, order=100))
-        workspace.actions.add(Action("tools.choose", tr("Tools for this chat…"), self._choose, "chat", order=290))
+        workspace.actions.add(Action("tools.choose", tr("Tools for this chat…"), self._choose, "chat", order=280))
         workspace.settings_sections.add(
             SettingsSection("tools.builtin", "tools", tr("Built-in tools"), self._builtin_section)
         )
         workspace.settings_sections.add(SettingsSection("tools.servers", "tools", tr("MCP servers"), self._section))
         workspace.open_chat.changed.connect(self._refresh)
+        self._refresh()
 
     def use_offer(self, server: str, offer: Offer) -> None:
         from chatdesk.ui.features.tools.offers_dialog import OffersDialog

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QWidget
 
 from chatdesk.engine.notices import Indexing
@@ -54,10 +54,12 @@ class FilterBar(QWidget):
 class SelectionBar(QWidget):
     """Says how many chats are selected, and offers their menu to those who would not right-click."""
 
-    def __init__(self, theme: Theme, open_menu: Callable[[], object], clear: Callable[[], object]) -> None:
+    def __init__(self, theme: Theme, open_menu: Callable[[QPoint], object], clear: Callable[[], object]) -> None:
         super().__init__()
         self.count = ElidedLabel("", "strong")
-        self.actions_button = Button(tr("Actions…"), open_menu, "link")
+        self.actions_button = Button(
+            tr("Actions…"), lambda: open_menu(self.actions_button.mapToGlobal(QPoint())), "link"
+        )
         close = IconButton(theme, "close", tr("Clear the selection"), clear, size=14)
         line = row(self.count, None, self.actions_button, close, spacing=0, margins=(18, 6, 8, 6))
         column(divider(), line, spacing=0, on=self)
