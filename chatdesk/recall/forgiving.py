@@ -3,12 +3,12 @@
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from chatdesk.errors import CancelledByUserError
 from chatdesk.recall import passages
@@ -100,7 +100,7 @@ class _Forgiving:
         eligible = sorted((chat for chat in counts if counts[chat] >= least), key=lambda chat: (-counts[chat], -chat))
         shown = [self._completed(found, hits_in(found.card.id)) for found in exact.chats]
         known = {found.card.id for found in shown}
-        cards = ((chat, card) for chat, card in self._in_order(eligible, len(known)) if card.id not in known)
+        cards = ((chat, card) for chat, card in self._in_order(eligible, known) if card.id not in known)
         room = MOST_CHATS if chats is None else chats - len(shown)
         tried = (self._found(chat, card, least, hits_in(card.id)) for chat, card in islice(cards, room + _MISSES))
         looser = list(islice(filter(None, tried), room + 1))
@@ -132,20 +132,20 @@ class _Forgiving:
             kept.difference_update(self._index.filed(lambda filing: filing.trashed))
         return {chat: counts[chat] for chat in kept}
 
-    def _in_order(self, eligible: list[int], known: int) -> Iterator[tuple[int, Card]]:
-        if not eligible:
-            return
+    def _in_order(self, eligible: list[int], known: set[str]) -> Iterator[tuple[int, Card]]:
         self._give_up_if_stale()
         query = "SELECT json_group_object(id, number) FROM sessions WHERE number IN (SELECT value FROM json_each(?))"
         encoded = self._db.execute(query, (msgspec.json.encode(eligible).decode(),)).get
         numbers = msgspec.json.decode(encoded, type=dict[str, int])
+        if numbers.keys() <= known:
+            return
 
         def is_eligible(card: Card) -> bool:
             self._give_up_if_stale()
             return card.id in numbers
 
         # Naming a few chats spares the ranking a walk through all the others.
-        named = frozenset(numbers) if len(numbers) <= _RANKED + known else None
+        named = frozenset(numbers) if len(numbers) <= _RANKED + len(known) else None
         scope = passages.Scope(chats=named, cards=is_eligible, files=frozenset())
         for passage in by_sought(self._index, self._library, self._wish.sought, scope, _RANKED):
             self._ranked.setdefault(passage.session_id or "", {}).setdefault(passage.source_id, passage)

@@ -1,8 +1,9 @@
 """What a search finds in notebooks' files, which belong to no chat."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from itertools import islice
+
+from msgspec.structs import replace
 
 from chatdesk.recall.long_texts import LongTexts
 from chatdesk.recall.question import Words

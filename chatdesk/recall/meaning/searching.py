@@ -1,9 +1,9 @@
 """What meaning adds to a search: more chats, and a better order for the looser ones."""
 
 import math
-from dataclasses import replace
 
 import msgspec
+from msgspec.structs import replace
 
 from chatdesk.jobs import Steps, awaited
 from chatdesk.recall.by_words import by_words

@@ -1,8 +1,9 @@
 """Reading what was typed into the search field. Nothing is an error: what is not a filter or a phrase is text."""
 
 import re
-from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+
+from msgspec import Struct
 
 from chatdesk.errors import InvalidInputError
 from chatdesk.session.events import ASSISTANT, TOOL, USER
@@ -23,15 +24,14 @@ _ROLES = {"me": USER, "you": USER, USER: USER, "model": ASSISTANT, "ai": ASSISTA
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
 
-@dataclass
-class Query:
+class Query(Struct):
     """A message must hold every term and pass every filter. Of several places, models or roles, any one will do."""
 
-    typed: list[tuple[str, bool]] = field(default_factory=list)  # Each term's text, and whether it was quoted.
-    tags: list[str] = field(default_factory=list)
-    places: list[str] = field(default_factory=list)
-    models: list[Term] = field(default_factory=list)
-    roles: list[str] = field(default_factory=list)
+    typed: list[tuple[str, bool]] = []  # Each term's text, and whether it was quoted.
+    tags: list[str] = []
+    places: list[str] = []
+    models: list[Term] = []
+    roles: list[str] = []
     since: float | None = None
     until: float | None = None
     hint: str = ""  # Why something that looks like a filter was taken as text.

@@ -1,8 +1,9 @@
 """What a search finds."""
 
-from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from chatdesk.session.card import Card
 from chatdesk.session.events import Citation
@@ -11,8 +12,7 @@ from chatdesk.vault.index.search.snippets import Snippet
 SUMMARY = "summary"
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(Struct, frozen=True):
     """`kind` is the kind of the part that matched, or SUMMARY: `message_id` is then the last message that it covers."""
 
     message_id: str
@@ -25,13 +25,12 @@ class Hit:
     is_exact: bool = True
 
 
-@dataclass(slots=True)
-class Found:
+class Found(Struct):
     """One chat. `title` has marks if the title matches, and `has_more` says that further messages do."""
 
     card: Card
     title: Snippet
-    hits: list[Hit] = field(default_factory=list)
+    hits: list[Hit] = []
     has_more: bool = False
     is_exact: bool = True
 
@@ -48,13 +47,12 @@ class Line(NamedTuple):
     exact: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Results:
+class Results(Struct, frozen=True):
     chats: list[Found]
     has_more: bool = False
     hint: str = ""
     corrected: str = ""  # The query's words as they were probably meant, if that is how something was found.
-    files: list[Found] = field(default_factory=list)  # Of notebooks. A card stands for each, with its id and name.
+    files: list[Found] = []  # Of notebooks. A card stands for each, with its id and name.
     in_trash: bool = False  # Nothing here is exact, and the trash has a better match.
     meaning: Literal["", "off", "loading", "behind"] = ""  # Why search by meaning may find more some other time.
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
+
+from msgspec import Struct
 
 from chatdesk.markup.plain import without_markdown
 from chatdesk.vault.index.search.terms import Folded, Span, Term
@@ -21,8 +22,7 @@ _TABLE_ROW = re.compile(r"^.*\|[ \t\r]*$|^[ \t]*\|.*", re.MULTILINE)
 _LEFT_OVER = re.compile(r"\$\$|\\[()\[\]]|\*\*(?:(?<!\S\*\*)(?=\S)|(?<=\S\*\*)(?!\S))")
 
 
-@dataclass(frozen=True, slots=True)
-class Snippet:
+class Snippet(Struct, frozen=True):
     text: str
     marks: tuple[Span, ...] = ()  # The matches in `text`, in order.
 
