@@ -149,7 +149,7 @@ class ReplyRun:
                 count = refusal.most if refusal.most is not None and refusal.most < sent else sent // 2
                 # That one picture was too big says nothing of the next.
                 lasting_count = count if refusal.lasting and (count or refusal.most == 0) else None
-                pictures = replace(audience.pictures, count=count)
+                pictures = msgspec.structs.replace(audience.pictures, count=count)
                 audience = replace(audience, pictures=pictures, sees_images=refusal.most != 0 or not refusal.lasting)
             session = await on_store(self._service, lambda store: store.sessions.load(self._reply.session_id))
         if lasting_count is not None:  # Only now is it sure that the pictures were the trouble.
