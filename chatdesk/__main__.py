@@ -1,5 +1,6 @@
 """The entry point. Each way of starting imports only what it needs, so the window never waits for the commands."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -53,11 +54,18 @@ def _run_child(name: str, arguments: list[str]) -> int:
 
 
 def _run_command(arguments: list[str]) -> int:
+    def skip_the_teardown() -> None:
+        """All is closed and saved, and Python would next take every module apart."""
+        if status is not None:
+            sys.stdout.flush()
+            os._exit(status)
+
+    status: int | None = None
+    atexit.register(skip_the_teardown)  # Before those of any library, and so it runs after them.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from chatdesk.cli.main import run_command
 
     status = run_command(arguments)
-    gc.freeze()  # All is closed and saved, and the exit would otherwise search every module for garbage.
     return status
 
 

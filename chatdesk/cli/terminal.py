@@ -3,17 +3,19 @@
 import getpass
 import os
 import re
-import shlex
-import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from chatdesk.cli.output import note, print_text
 
+if sys.platform == "win32":
+    from subprocess import list2cmdline as _quote
+else:
+    from shlex import join as _quote
+
 _TERMINAL = "CONIN$" if sys.platform == "win32" else "/dev/tty"
 _SCREEN = "CONOUT$" if sys.platform == "win32" else "/dev/tty"
-_QUOTE = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
 
 
 def can_ask() -> bool:
@@ -98,7 +100,7 @@ def quote_for_powershell(arguments: Sequence[str]) -> str:
     )
 
 
-def command_line(*arguments: str, quote: Callable[[Sequence[str]], str] = _QUOTE) -> str:
+def command_line(*arguments: str, quote: Callable[[Sequence[str]], str] = _quote) -> str:
     """A chatdesk command as this user would type it, for messages that offer one. Secrets are hidden."""
     arguments = tuple(map(_without_secret, ("", *arguments), arguments))
     # `./run` says how it was called, since whoever uses it has no `chatdesk` on their PATH.

@@ -1,7 +1,6 @@
 """The models that are installed on this computer: one small record for each, beside the downloaded files."""
 
 import os
-import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -90,6 +89,8 @@ class InstalledModels:
         return found
 
     def free_space(self) -> int:
+        import shutil  # Late: it brings the compression libraries.
+
         return shutil.disk_usage(next(path for path in (self.folder, *self.folder.parents) if path.exists())).free
 
     def adopt(self, offer: Offer, parts: Sequence[Path], projector: Path | None, sha256: str) -> Installed:
@@ -136,6 +137,8 @@ class InstalledModels:
         self.scan()
 
     def discard_download(self, name: str) -> None:
+        import shutil
+
         shutil.rmtree(self.download_folder(name), ignore_errors=True)
 
     def _record_path(self, name: str) -> Path:
