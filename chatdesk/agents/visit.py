@@ -25,6 +25,7 @@ from chatdesk.session.titles import MAX_TAG_LENGTH, one_line, shorten
 from chatdesk.session.values import Brief, Decision, Thought
 from chatdesk.vault.errors import DamagedError
 from chatdesk.vault.index.indexer import Freshness
+from chatdesk.vault.index.stamps import read_stamps
 from chatdesk.vault.service.service import VaultService
 from chatdesk.vault.store.store import Store
 
@@ -161,7 +162,7 @@ class Visit:
         return json.dumps(whole, ensure_ascii=False)
 
     def _cards(self) -> list[Card]:
-        cards = self._service.query(lambda index: index.cards(), Freshness.CARDS).wait()
+        cards = self._service.query(lambda index: index.cards(), Freshness.CARDS, read_stamps).wait()
         return list(filter(self._reach.allows, cards))
 
     def _memories(self) -> list[Memory]:

@@ -23,6 +23,7 @@ from chatdesk.translation import tr
 from chatdesk.vault.index.indexer import Freshness
 from chatdesk.vault.index.reader import Batch as CardBatch
 from chatdesk.vault.index.reader import Index
+from chatdesk.vault.index.stamps import ReadStamps, read_stamps
 from chatdesk.vault.index.words import fold
 from chatdesk.vault.store.sessions import check_id
 from chatdesk.vault.store.store import Store
@@ -62,14 +63,13 @@ class Chats(Group):
         """For a chat that is not indexed yet. It reads the whole chat."""
         return self._service.submit(lambda store: glance_of(store.sessions.load(chat_id)))
 
-    def cards(self, *, trashed: bool = False) -> Future[list[Card]]:
+    def cards(self, *, trashed: bool = False, stamps: ReadStamps = read_stamps) -> Future[list[Card]]:
         """Those outside the trash, or else those in it. Newest first, with what other processes have written."""
 
         def ask(index: Index) -> list[Card]:
-            cards = (card for card in index.cards() if (card.trashed_at is not None) == trashed)
-            return sorted(cards, key=lambda card: (card.updated_at, card.created_at, card.id), reverse=True)
+            return [card for card in index.cards() if (card.trashed_at is not None) == trashed]
 
-        return self._service.query(ask, Freshness.CARDS)
+        return self._service.query(ask, Freshness.CARDS, stamps)
 
     def first_cards(self) -> Future[CardBatch]:
         """What the top of a list needs, as the index has it: the pinned chats and the latest."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from chatdesk.jobs import Job, Steps, awaited
 from chatdesk.recall.by_words import by_words
@@ -15,6 +16,7 @@ from chatdesk.vault.index.indexer import Freshness
 from chatdesk.vault.index.reader import Index
 from chatdesk.vault.index.search.query import MAX_QUERY_LENGTH, parse
 from chatdesk.vault.index.search.results import Results
+from chatdesk.vault.index.stamps import ReadStamps, read_stamps
 from chatdesk.vault.service.service import VaultService
 
 if TYPE_CHECKING:
@@ -59,8 +61,8 @@ class Recaller:
 
         freshness = Freshness.TEXT if catch_up else Freshness.WRITES
         if not (self._meaning and self._meaning.is_on):
-            return self._service.query(lambda index: best(ranked(index)), freshness)
-        found = self._service.query(ranked, freshness)
+            return self._service.query(lambda index: best(ranked(index)), freshness, read_stamps)
+        found = self._service.query(ranked, freshness, read_stamps)
         return self._meaning.improve(
             found, question, lambda finder, query: finder.blend(query, found, scope, limit), best, catch_up
         )
@@ -74,6 +76,7 @@ class Recaller:
         expanded: Mapping[str, int] | None = None,
         exact: bool = False,
         catch_up: bool = False,
+        stamps: ReadStamps = read_stamps,
     ) -> Job[Results]:
         """Exact hits, and unless `exact` the looser ones. `expanded` gives some chats their own number of hits."""
         service = self._service
@@ -99,7 +102,7 @@ class Recaller:
 
         question = "" if exact else _question_in(typed)
         meaning = self._meaning if question else None
-        started.append(service.query(ask, Freshness.TEXT if catch_up else Freshness.WRITES))
+        started.append(service.query(ask, Freshness.TEXT if catch_up else Freshness.WRITES, stamps))
         if meaning and meaning.is_on:
             started.append(
                 meaning.improve(started[0], question, with_meaning, finish, catch_up, _SEARCH_PATIENCE, _has_plenty)

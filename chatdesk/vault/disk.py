@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+CLOCK_STEP_NS = 2_000_000_000  # The coarsest that a file system keeps times.
 _TEMPORARY = re.compile(r"\.[0-9a-f]{16}\.tmp")
 _BINARY = getattr(os, "O_BINARY", 0)
 _BUSY_RETRIES = 20 if sys.platform == "win32" else 0  # Windows refuses to replace or delete a file that is open.

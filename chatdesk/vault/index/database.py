@@ -17,7 +17,7 @@ from chatdesk.vault.index.words import TOKENIZER
 from chatdesk.vault.keys.manifest import is_replaced
 from chatdesk.vault.logs.access import Access
 
-SCHEMA_VERSION = 3  # Raise it whenever the schema or words.py changes: the index is then built anew.
+SCHEMA_VERSION = 4  # Raise it whenever the schema or words.py changes: the index is then built anew.
 _MAKING_SECONDS = 0.2
 _BULK_CACHE_KIB = 8000  # A batch's pages stay in memory until its commit, and are encrypted once.
 _PREFIX = "index-"
@@ -25,17 +25,19 @@ _log = logging.getLogger(__name__)
 
 # `listed` and `indexed` are the signatures of the files that the card and the entries were made from.
 # `active` is the time of the last activity, and null in the trash. `filing` is a `Filing`, and null for most chats.
-# `written` is when the card was, in nanoseconds.
+# `written` is when the card was, in nanoseconds. `stamp` is null unless all its logs are finished and indexed, and
+# then 0 until a sweep has taken it (stamps.py).
 # An entry's kind is message, erased, summary or title, and its body the event's JSON or the title's UTF-8.
 # `pieces` and `files` are described in pieces.py. A chore is the name of a full-text table that has words to forget.
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS sessions (
     number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, id TEXT NOT NULL UNIQUE,
     listed TEXT NOT NULL, indexed TEXT NOT NULL DEFAULT '', missing INTEGER NOT NULL DEFAULT 0,
-    active REAL, filing TEXT, written INTEGER NOT NULL, card BLOB NOT NULL
+    active REAL, filing TEXT, written INTEGER NOT NULL, stamp INTEGER, card BLOB NOT NULL
 );
 CREATE INDEX IF NOT EXISTS sessions_by_activity ON sessions (active);
 CREATE INDEX IF NOT EXISTS sessions_by_filing ON sessions (filing, active) WHERE filing NOTNULL;
+CREATE INDEX IF NOT EXISTS sessions_stamps ON sessions (number, name, stamp);
 CREATE TABLE IF NOT EXISTS ends (session INTEGER PRIMARY KEY, ends BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS entries (
     number INTEGER PRIMARY KEY AUTOINCREMENT, session INTEGER NOT NULL, event TEXT NOT NULL, kind TEXT NOT NULL,

@@ -16,6 +16,7 @@ from chatdesk.threads import GuardedFuture, about_to_wait, never_interrupt_other
 from chatdesk.vault.index.database import BROKEN, Database, Link
 from chatdesk.vault.index.reconciler import Difference, Reconciler
 from chatdesk.vault.index.rows import Rows
+from chatdesk.vault.index.stamps import ReadStamps, no_stamps
 from chatdesk.vault.index.work import BATCH_BYTES, LIBRARY, Work
 from chatdesk.vault.logs.access import Access
 from chatdesk.vault.logs.changes import Change
@@ -53,7 +54,8 @@ class Indexer:
         self._changes: list[Change] = []
         self._bulk_bytes = 0  # Of those changes.
         self._names: set[str] = set()
-        self._sweep_wanted = self._closing = self._ended = False
+        self._sweeps: set[ReadStamps] = set()  # Those asked for.
+        self._closing = self._ended = False
         self._reached = Freshness.FORGOTTEN.value
         self._waiting: dict[Future[None], Freshness] = {}
         self._has_room = threading.Event()
@@ -83,10 +85,10 @@ class Indexer:
     def follow_library(self) -> None:
         self.refresh([LIBRARY])
 
-    def sweep(self) -> None:
-        """Compare every session's files with the index."""
+    def sweep(self, read_stamps: ReadStamps = no_stamps) -> None:
+        """Compare every session's files with the index, except those that have kept their stamps."""
         with self._condition:
-            self._sweep_wanted = True
+            self._sweeps.add(read_stamps)
             self._wake()
 
     def when(self, freshness: Freshness, timeout: float | None = None) -> Future[None]:
@@ -154,24 +156,26 @@ class Indexer:
                 )
             if self._bulk_bytes and not work.is_behind:
                 self._has_room.set()
-            changes, names, sweep, closing = self._changes, self._names, self._sweep_wanted, self._closing
-            self._changes, self._names, self._sweep_wanted, self._bulk_bytes = [], set(), False, 0
+            changes, names, sweeps, closing = self._changes, self._names, self._sweeps, self._closing
+            self._changes, self._names, self._sweeps, self._bulk_bytes = [], set(), set(), 0
             asked_before = [fresh for fresh, freshness in self._waiting.items() if freshness == Freshness.WRITES]
-        findings = self._attempt(changes, names, sweep=sweep, closing=closing)
+        findings = self._attempt(changes, names, sweeps, closing=closing)
         (self._has_room.clear if work.is_behind else self._has_room.set)()
         with self._condition:
             self._announce(findings)
-            if not (self._changes or self._names or self._sweep_wanted):
+            if not (self._changes or self._names or self._sweeps):
                 self._reached = self._freshness()
             for fresh in () if work.has_urgent or self._failures else asked_before:
                 self._release(fresh)  # Later writes, such as an import's, may never let up.
             self._release_waiting()
         return not closing or (self._failures < _MAX_FAILURES and (work.has_urgent or work.has_words_to_forget))
 
-    def _attempt(self, changes: list[Change], names: set[str], *, sweep: bool, closing: bool) -> list[Difference]:
+    def _attempt(
+        self, changes: list[Change], names: set[str], sweeps: set[ReadStamps], *, closing: bool
+    ) -> list[Difference]:
         work, database = self._work, self._link.database
         try:
-            if changes or names or sweep or work.has_text_to_index:
+            if changes or names or sweeps or work.has_text_to_index:
                 _ = self._link.db
             if self._generation != database.generation:
                 self._generation = database.generation
@@ -181,8 +185,8 @@ class Indexer:
             if changes:
                 work.take(changes)
             work.refresh(names)
-            if sweep:
-                work.start_sweep()
+            for read_stamps in sweeps:
+                work.start_sweep(read_stamps)
             findings = work.advance(closing=closing)
         except (apsw.Error, OSError, msgspec.DecodeError) as error:
             self._recover_from(error)

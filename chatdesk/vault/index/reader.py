@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from operator import attrgetter
 
 import apsw
 import msgspec
@@ -32,6 +33,7 @@ class Batch(msgspec.Struct):
 decode_card = msgspec.json.Decoder(Card).decode
 _NEWEST, _BATCH = 100, 2000
 _CLOCK_SLACK_SECONDS = 2
+_NUMBERED = "number > ? AND number <= ?"
 _FILED_AS = "filing NOTNULL AND filing IN (SELECT value FROM json_each(?))"
 
 
@@ -45,13 +47,9 @@ class Index:
 
     def cards(self) -> list[Card]:
         """Every chat, trashed ones too, with the latest activity first."""
-        cards: list[Card] = []
-        rest: int | None = 0
-        while rest is not None:
-            batch = self.cards_after(rest)
-            cards += batch.cards
-            rest = batch.rest
-        return sorted(cards, key=lambda card: (card.updated_at, card.id), reverse=True)
+        starts = range(0, self._last_number(), _BATCH)
+        cards = [card for start in starts for card in self._cards(_NUMBERED, start, start + _BATCH)]
+        return sorted(cards, key=attrgetter("updated_at", "created_at", "id"), reverse=True)
 
     def first_cards(self) -> Batch:
         """What the top of the sidebar needs: the pinned chats and the latest."""
@@ -65,7 +63,12 @@ class Index:
 
     def cards_after(self, start: int) -> Batch:
         end = start + _BATCH
-        return Batch(self._cards("number > ? AND number <= ?", start, end), end if end < self._last_number() else None)
+        cards = self._cards(_NUMBERED, start, end)
+        for card in cards:  # The window holds every card, and these repeat from one to the next.
+            msgspec.structs.force_setattr(card, "model", sys.intern(card.model))
+            msgspec.structs.force_setattr(card, "notebook", sys.intern(card.notebook))
+            msgspec.structs.force_setattr(card, "tags", tuple(map(sys.intern, card.tags)))
+        return Batch(cards, end if end < self._last_number() else None)
 
     def filed(self, wanted: Callable[[Filing], bool]) -> list[int]:
         """The rows of the chats that are filed in a wanted way, the latest activity first. Never an unfiled chat."""
@@ -132,9 +135,4 @@ class Index:
     def _cards(self, condition: str, *values: int | str) -> list[Card]:
         """As one value, since each row that SQLite hands over has to wait for the interpreter's lock."""
         query = f"SELECT CAST(group_concat(card) AS BLOB) FROM (SELECT card FROM sessions WHERE {condition})"
-        cards = msgspec.json.decode(b"[%b]" % (self.db.execute(query, values).get or b""), type=list[Card])
-        for card in cards:  # The window holds every card, and these repeat from one to the next.
-            msgspec.structs.force_setattr(card, "model", sys.intern(card.model))
-            msgspec.structs.force_setattr(card, "notebook", sys.intern(card.notebook))
-            msgspec.structs.force_setattr(card, "tags", tuple(map(sys.intern, card.tags)))
-        return cards
+        return msgspec.json.decode(b"[%b]" % (self.db.execute(query, values).get or b""), type=list[Card])

@@ -10,6 +10,7 @@ from chatdesk.session.deletions import Deletions
 from chatdesk.session.events import Summary
 from chatdesk.session.session import Session
 from chatdesk.vault.index.rows import Row, Rows, kind_of
+from chatdesk.vault.index.stamps import ReadStamps, Stamps, can_be_stamped
 from chatdesk.vault.logs.access import Access
 from chatdesk.vault.logs.assembly import assemble
 from chatdesk.vault.logs.changes import Change
@@ -52,6 +53,16 @@ class Reconciler:
     def listings(self) -> Callable[[str], Listing]:
         return session_listings(self._access)
 
+    def stamps(self, read: ReadStamps) -> Stamps | None:
+        """With each chat's tombstones counted in, and 0 for one that has files elsewhere."""
+        if (found := read(self._access.folders)) is None:
+            return None
+        stamps = {name: stamp + self._deletions_of(name).count for name, stamp in found.items()}
+        return stamps | dict.fromkeys(self._access.strays.session_names(), 0)
+
+    def can_be_stamped(self, name: str, listing: Listing) -> bool:
+        return can_be_stamped(self._access.folders, name, listing)
+
     def signature(self, name: str, listing: Listing | None = None) -> str:
         """Of the session's files as they are now, or as `listings` gave them."""
         listing = Place.of_session(self._access, name).listing() if listing is None else listing
@@ -70,7 +81,7 @@ class Reconciler:
             return False
         number, _ = rows.put_card(change.name, change.glance.card, change.after, 0)
         rows.add(number, change.added)
-        rows.mark_indexed(number, change.after, change.glance)
+        rows.mark_indexed(number, change.after, change.glance, finished=change.finished)
         return True
 
     def refresh(self, name: str, *, with_text: bool = True) -> Generator[Difference | None, None, None]:
@@ -109,7 +120,7 @@ class Reconciler:
                     return  # Another process has indexed a later state, in which these may be erased.
             rows.add(number, new[start : start + _ENTRIES_PER_STEP])
         if with_text:
-            rows.mark_indexed(number, signature, glance_of(session))
+            rows.mark_indexed(number, signature, glance_of(session), finished=not reading.unfinished)
         yield Difference(name, signature, session_id, card)
 
     def _without_session(

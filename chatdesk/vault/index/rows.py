@@ -38,6 +38,7 @@ class State(msgspec.Struct, array_like=True, gc=False):
     listed: str = ""
     has_text: bool = False
     written_ns: int = 0
+    is_finished: bool = False
     number: int = 0
 
 
@@ -80,9 +81,20 @@ class Rows:
 
     def states(self, after: int, count: int) -> list[State]:
         """In the order of their rows, so that each page of the table is decrypted once."""
-        query = """SELECT json_group_array(json_array(name, listed, listed = indexed, written, number) ORDER BY number)
-                   FROM (SELECT * FROM sessions WHERE number > ? ORDER BY number LIMIT ?)"""
-        return msgspec.json.decode(self.db.execute(query, (after, count)).get, type=list[State], strict=False)
+        return self._states("number > ? ORDER BY number LIMIT ?", after, count)
+
+    def states_of(self, names: list[str]) -> list[State]:
+        return self._states("name IN (SELECT value FROM json_each(?))", msgspec.json.encode(names).decode())
+
+    def stamps(self) -> dict[str, int | None]:
+        """Of every row, by name and in the order of the rows."""
+        query = "SELECT json_group_object(name, stamp) FROM sessions INDEXED BY sessions_stamps"
+        return msgspec.json.decode(self.db.execute(query).get, type=dict[str, int | None])
+
+    def put_stamp(self, name: str, signature: str, stamp: int) -> None:
+        """Unless another process has indexed another state since."""
+        query = "UPDATE sessions SET stamp = ? WHERE name = ? AND listed = ? AND stamp NOTNULL"
+        self.db.execute(query, (stamp, name, signature))
 
     def unknown(self, names: list[str]) -> list[str]:
         """Those of the folder names that have no row."""
@@ -95,14 +107,16 @@ class Rows:
         number: int = self.db.execute(
             """INSERT INTO sessions (name, id, listed, missing, card, active, filing, written)
                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (name) DO UPDATE
-               SET listed = ?3, missing = ?4, card = ?5, active = ?6, filing = ?7, written = ?8 RETURNING number""",
+               SET listed = ?3, missing = ?4, card = ?5, active = ?6, filing = ?7, written = ?8, stamp = NULL
+               RETURNING number""",
             (name, card.id, signature, missing, msgspec.json.encode(card), active, filing, time.time_ns()),
         ).get
         self._put_title(number, card)
         return number, card
 
-    def mark_indexed(self, number: int, signature: str, glance: Glance | None) -> None:
-        self.db.execute("UPDATE sessions SET indexed = ? WHERE number = ?", (signature, number))
+    def mark_indexed(self, number: int, signature: str, glance: Glance | None, *, finished: bool = False) -> None:
+        query = "UPDATE sessions SET indexed = ?1, stamp = iif(?2 AND listed = ?1, 0, NULL) WHERE number = ?3"
+        self.db.execute(query, (signature, finished, number))
         if glance:
             first, latest = ([message.id for message in end] for end in (glance.first, glance.latest))
             ends = Ends(first, latest, glance.summary, glance.archived_count)
@@ -157,6 +171,11 @@ class Rows:
                 self.db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
         self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
         return True
+
+    def _states(self, condition: str, *values: int | str) -> list[State]:
+        state = "json_array(name, listed, listed = indexed, written, stamp NOTNULL, number)"
+        query = f"SELECT json_group_array({state} ORDER BY number) FROM (SELECT * FROM sessions WHERE {condition})"
+        return msgspec.json.decode(self.db.execute(query, values).get, type=list[State], strict=False)
 
     def _put_title(self, number: int, card: Card) -> None:
         title = card.title.encode()

@@ -5,9 +5,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import islice
 
 from chatdesk.session.library import Library
+from chatdesk.vault.file_names import HASHED_NAME
 from chatdesk.vault.index.announced import Announced
 from chatdesk.vault.index.reconciler import Difference, Reconciler
 from chatdesk.vault.index.rows import Rows, State
+from chatdesk.vault.index.stamps import ReadStamps, Stamps, no_stamps
 from chatdesk.vault.logs.changes import Change
 
 _SLICE_SECONDS = 0.03  # One transaction. A search, or another process that wants to write, waits at most about this.
@@ -33,6 +35,7 @@ class Work:
         self._in_hand: dict[str, tuple[Change, int]] = {}  # Whole new chats, which need no reading, and their sizes.
         self._sweep: _Steps | None = None
         self._has_swept = False
+        self._read_stamps: ReadStamps = no_stamps  # For the sweep.
         self._backlog: dict[str, _Steps | None] = {}
         self._backlog_done = 0
         self._is_in_bulk = False  # Until all that came so is indexed, the large chats in the backlog too.
@@ -97,7 +100,9 @@ class Work:
                 self._rows.pieces.follow(self._library) if name == LIBRARY else self._reconciler.refresh(name)
             )
 
-    def start_sweep(self) -> None:
+    def start_sweep(self, read_stamps: ReadStamps = no_stamps) -> None:
+        if not (self.is_sweeping and self._read_stamps is no_stamps):
+            self._read_stamps = read_stamps
         self._sweep = self._sweep_steps()
 
     def drop_sweep(self) -> None:
@@ -164,7 +169,8 @@ class Work:
             return
         stale: list[tuple[int, str]] = []
         listing_of, is_first = reconciler.listings(), not self._has_swept
-        for state in self._known_and_new():
+        stamps = reconciler.stamps(self._read_stamps)
+        for state in self._known_and_new() if stamps is None else self._changed_and_new(stamps):
             name = state.name
             signature = reconciler.signature(name, listing := listing_of(name))
             # Another process may have written the row after the window listed its chats.
@@ -174,8 +180,10 @@ class Work:
             is_indexed = signature == state.listed and state.has_text
             if not is_indexed or not (was_listed or self.announced.has(name, signature)):
                 stale.append((max((modified for _, modified in listing.values()), default=0), name))
+            if stamps and is_indexed and state.is_finished and reconciler.can_be_stamped(name, listing):
+                self._rows.put_stamp(name, signature, stamps.get(name, 0))
             yield None
-        self._has_swept = True
+        self._has_swept |= stamps is None
         # Rows newest first, as the sidebar shows them. Text oldest first, since search takes high numbers for recent.
         stale.sort()
         self._backlog = {name: None for _, name in stale} | self._backlog
@@ -192,3 +200,10 @@ class Work:
         while states := self._rows.states(after, _NAMES_AT_ONCE):
             yield from states
             after = states[-1].number
+
+    def _changed_and_new(self, stamps: Stamps) -> Iterator[State]:
+        known = self._rows.stamps()
+        yield from map(State, filter(HASHED_NAME.fullmatch, stamps.keys() - known.keys()))
+        changed = iter([name for name, stamp in known.items() if not stamp or stamp != stamps.get(name)])
+        while some := list(islice(changed, _NAMES_AT_ONCE)):
+            yield from self._rows.states_of(some)

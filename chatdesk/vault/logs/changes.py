@@ -14,6 +14,7 @@ class Change(Struct, frozen=True):
     added: tuple[Entry, ...] = ()
     before: str | None = None
     after: str = ""
+    finished: bool = False  # Every one of its logs is.
     bulk: bool = False  # One of many, so that indexing it may wait.
     external: bool = False  # Decided by another process or computer, and only carried out here.
 

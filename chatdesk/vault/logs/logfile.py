@@ -69,6 +69,11 @@ class LogFile(msgspec.Struct, eq=False):
     def damaged(self) -> bool:
         return self.header_damaged or bool(self.unreadable)
 
+    @property
+    def is_final(self) -> bool:
+        """Whether it is finished and was read whole, so that no later reading could find more."""
+        return self.closing is not None and not (self.damaged or self.torn_tail or self.awaits_user)
+
 
 def read_log(key: MasterKey, path: Path, stream_name: str) -> LogFile:
     """`stream_name` is the hashed name that the file's folder stands for. Another stream's commits do not count."""

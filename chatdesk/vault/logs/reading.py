@@ -106,6 +106,11 @@ class StreamReading(Struct, eq=False):
     def not_downloaded(self) -> int:
         return sum(map(_is_placeholder, self.listing))
 
+    @property
+    def unfinished(self) -> set[str]:
+        """The paths of the files that may yet hold more."""
+        return self.listing.keys() - {str(file.path) for file in self.files if file.is_final}
+
     def lost_from(self, file: LogFile, deleted: frozenset[str] = frozenset()) -> int:
         """How many of a file's unreadable records exist nowhere else."""
         if not file.unreadable:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from chatdesk.vault import file_names
+from chatdesk.vault.disk import CLOCK_STEP_NS, names_in
 from chatdesk.vault.folders import Folders
 from chatdesk.vault.logs.framing import HEADER_BYTES, stream_name_in
 from chatdesk.vault.logs.logfile import read_log
@@ -18,7 +19,6 @@ _SHARED = ("library", "tombstones")
 _SHARED_STREAMS = [f"\0{name}" for name in _SHARED]
 _NAME_LENGTH = 32
 _ENTRIES_PER_USE = 20
-_CLOCK_STEP_NS = 2_000_000_000  # The coarsest that a file system keeps times.
 
 
 class _Survey:
@@ -43,11 +43,11 @@ class _Survey:
     def take_usual(self, folder: Path) -> None:
         """One of the folders that hold a folder for each chat. Only its names are read, unless one is odd."""
         self._note(str(folder))
-        with contextlib.suppress(OSError), os.scandir(folder) as found:
-            for entry in found:
-                self._entries += 1
-                name = entry.name
-                if not ((len(name) == _NAME_LENGTH and name.isalnum()) or file_names.is_ignored(name)):
+        with contextlib.suppress(OSError):
+            self._entries += len(names := names_in(folder))
+            odd = {name for name in names if len(name) != _NAME_LENGTH or not name.isalnum()}
+            for entry in file_names.entries_in(folder) if not all(map(file_names.is_ignored, odd)) else ():
+                if entry.name in odd:
                     self._take_entry(entry, folder.name)
 
     def take(self, folder: str, top: str = "", but: tuple[str, ...] = ()) -> None:
@@ -82,7 +82,7 @@ class _Survey:
         stamp = _stamp(folder)
         self._folders.append(folder)
         # A folder that has only just changed may change again and keep its time.
-        self._stamps.append(None if abs(time.time_ns() - stamp) < _CLOCK_STEP_NS else stamp)
+        self._stamps.append(None if abs(time.time_ns() - stamp) < CLOCK_STEP_NS else stamp)
 
 
 class Strays:

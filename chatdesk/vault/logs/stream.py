@@ -24,6 +24,7 @@ class Stream:
     def __init__(self, access: Access, stream_id: str, place: Place, sieve: Sieve) -> None:
         self.id, self.place = stream_id, place
         self.listing: Listing = {}
+        self.unfinished: set[str] = set()  # Of the listing.
         self.unsaved: list[Entry] = []
         self._access, self._sieve = access, sieve
         self._writer: LogWriter | None = None
@@ -35,7 +36,7 @@ class Stream:
     def read(self) -> tuple[StreamReading, Entries]:
         """The files as they are, and the events that count: sieved, and with those not yet saved."""
         reading = read_place(self._access.key, self.place)
-        self.listing = dict(reading.listing)
+        self.listing, self.unfinished = dict(reading.listing), reading.unfinished
         writer = self._writer
         if writer and reading.listing.get(str(writer.path)) != writer.stamp:
             self._writer, self.unsaved = None, writer.entries + self.unsaved
@@ -63,6 +64,7 @@ class Stream:
             raise
         self.unsaved, self._writer = [], writer
         self.listing[str(writer.path)] = writer.stamp
+        self.unfinished.add(str(writer.path))
         if writer.stamp[0] > _MAX_OPEN_LOG_BYTES:
             self.close()
 
@@ -125,6 +127,7 @@ class Stream:
                 require_current(self._access.folders, self._access.key)
                 writer.close()
                 self.listing[str(writer.path)] = writer.stamp
+                self.unfinished.discard(str(writer.path))
             except OSError as error:
                 _log.warning("A log could not be closed: %s", error.strerror)
 

@@ -17,6 +17,7 @@ from chatdesk.vault.errors import SaveError
 from chatdesk.vault.index.database import BROKEN, Database, Link
 from chatdesk.vault.index.indexer import Freshness, Indexer
 from chatdesk.vault.index.reader import Index
+from chatdesk.vault.index.stamps import ReadStamps, no_stamps
 from chatdesk.vault.logs.access import Access
 from chatdesk.vault.logs.changes import Change
 from chatdesk.vault.notices import (
@@ -122,9 +123,11 @@ class VaultService:
     def run_steps(self, begin: Callable[[Store], Steps[T]]) -> Job[T]:
         return self._persistence.start(lambda: begin(self._store))
 
-    def query(self, ask: Callable[[Index], T], freshness: Freshness = Freshness.WRITES) -> Job[T]:
+    def query(
+        self, ask: Callable[[Index], T], freshness: Freshness = Freshness.WRITES, stamps: ReadStamps = no_stamps
+    ) -> Job[T]:
         """Sees all that this process has saved. A higher `freshness` first checks every file, as scripts need."""
-        return self._queries.start(lambda: self._answer(ask, freshness))
+        return self._queries.start(lambda: self._answer(ask, freshness, stamps))
 
     def subscribe(self, listener: Callable[[Notice], None]) -> Callable[[], None]:
         """Returns the function that ends the subscription. A listener must not wait for the service."""
@@ -135,7 +138,7 @@ class VaultService:
 
         return unsubscribe
 
-    def catch_up(self, names: set[str] | None = None) -> Future[None]:
+    def catch_up(self, names: set[str] | None = None, stamps: ReadStamps = no_stamps) -> Future[None]:
         """Take in what was written from outside: to the session folders with these names, or anywhere."""
 
         def work(store: Store) -> None:
@@ -144,7 +147,7 @@ class VaultService:
                 return
             store.catch_up(names)
             if names is None:
-                self._indexer.sweep()
+                self._indexer.sweep(stamps)
             elif names:
                 self._indexer.refresh(names)
 
@@ -237,9 +240,9 @@ class VaultService:
             except Exception as error:  # A listener's fault must not fail the write that it was told of.
                 _log.error("A vault listener raised %s", describe(error))
 
-    def _answer(self, ask: Callable[[Index], T], freshness: Freshness) -> Steps[T]:
+    def _answer(self, ask: Callable[[Index], T], freshness: Freshness, stamps: ReadStamps) -> Steps[T]:
         if freshness > Freshness.WRITES:
-            yield from awaited(self.catch_up())
+            yield from awaited(self.catch_up(None, stamps))
         yield self._indexer.when(freshness, None if freshness > Freshness.WRITES else _QUERY_PATIENCE_SECONDS)
         try:
             return ask(Index(self._query_link))

@@ -95,7 +95,7 @@ class Journal:
         self.stream.listing = {str(path): ((status := path.stat()).st_size, status.st_mtime_ns) for path in paths}
         session.size = size_of(self.stream.listing) + attachment_bytes(entry.event for entry in added)
         self._session, self.is_passing = session, True
-        return Change(self.id, self.name, glance_of(session), added, before, self.signature, bulk=True)
+        return Change(self.id, self.name, glance_of(session), added, before, self.signature, finished=True, bulk=True)
 
     def hold(self, entries: Sequence[Entry]) -> None:
         self.stream.unsaved += entries
@@ -109,7 +109,8 @@ class Journal:
         self.stream.close()
         if self._session is None or before == self.signature:
             return None
-        return Change(self.id, self.name, glance_of(self._session), (), before, self.signature)
+        finished = not self.stream.unfinished
+        return Change(self.id, self.name, glance_of(self._session), (), before, self.signature, finished)
 
     def merge(self) -> None:
         session = self.current()

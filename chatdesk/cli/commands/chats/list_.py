@@ -1,14 +1,19 @@
 """chatdesk list"""
 
+from __future__ import annotations
+
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
-from chatdesk.cli.opening import opened_engine
 from chatdesk.cli.output import iso_time, local_time, note, print_json, print_text
 from chatdesk.cli.terminal import command_line
-from chatdesk.engine.errors import NoVaultError
-from chatdesk.session.card import Card
+from chatdesk.engine.home import Folders
+from chatdesk.engine.stamps import read_stamps_ahead
+
+if TYPE_CHECKING:
+    from chatdesk.session.card import Card
 
 _WIDEST_ALIGNED_ID = 24
 
@@ -21,9 +26,13 @@ def command(as_json: bool, trash: bool) -> None:
 
     Each line has the id, the time of the last message, the number of messages and the title.
     """
+    stamps = read_stamps_ahead(folders := Folders.find())
+    from chatdesk.cli.opening import opened_engine
+    from chatdesk.engine.errors import NoVaultError
+
     try:
-        with opened_engine() as engine:
-            cards = engine.chats.cards(trashed=trash).result()
+        with opened_engine(folders) as engine:
+            cards = engine.chats.cards(trashed=trash, stamps=stamps).result()
     except NoVaultError:
         cards = []
     if as_json:
@@ -46,4 +55,4 @@ def _as_json(card: Card) -> dict[str, object]:
 
 
 def _as_line(card: Card, id_width: int) -> str:
-    return f"{card.id:<{id_width}}  {local_time(card.updated_at)}  {card.message_count:>5}  {card.title}"
+    return f"{card.id.ljust(id_width)}  {local_time(card.updated_at)}  {str(card.message_count).rjust(5)}  {card.title}"

@@ -1,13 +1,18 @@
 """chatdesk search"""
 
+from __future__ import annotations
+
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
-from chatdesk.cli.opening import opened_engine, wait_for
 from chatdesk.cli.output import note, print_json, print_text
-from chatdesk.engine.errors import NoVaultError
-from chatdesk.engine.search import Found, Results
+from chatdesk.engine.home import Folders
+from chatdesk.engine.stamps import read_stamps_ahead
+
+if TYPE_CHECKING:
+    from chatdesk.engine.search import Found
 
 _CHATS_ON_A_TERMINAL, _HITS_ON_A_TERMINAL = 20, 3
 
@@ -24,11 +29,18 @@ def command(words: tuple[str, ...], as_json: bool, limit: int | None, exact: boo
     Looser matches come last, marked with ~: other forms and spellings, words anywhere in a chat, questions.
     Narrow the search with tag:NAME, in:NOTEBOOK, model:NAME, from:me, from:model, before:DATE and after:DATE.
     """
+    stamps = read_stamps_ahead(folders := Folders.find())
+    from chatdesk.cli.opening import opened_engine, wait_for
+    from chatdesk.engine.errors import NoVaultError
+    from chatdesk.engine.search import Results
+
     brief = limit is None and not as_json and sys.stdout.isatty()
     chats, hits = (_CHATS_ON_A_TERMINAL, _HITS_ON_A_TERMINAL) if brief else (limit, None)
     try:
-        with opened_engine() as engine:
-            job = engine.recall.search(" ".join(words), chats=chats, hits_per_chat=hits, exact=exact, catch_up=True)
+        with opened_engine(folders) as engine:
+            job = engine.recall.search(
+                " ".join(words), chats=chats, hits_per_chat=hits, exact=exact, catch_up=True, stamps=stamps
+            )
             results = wait_for(job)
     except NoVaultError:
         results = Results([])
