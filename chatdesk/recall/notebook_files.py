@@ -38,7 +38,7 @@ def in_notebooks(
         pieces = texts.read(number for number, count in counts.most_common(_MOST_READ) if count >= least)
         room = hits_in(file.id)
         if hits := list(islice(_hits(file, pieces, query, wish, least), room + 1)):
-            card = Card(file.id, file.part.name, file.at, file.at, 0, notebook=file.notebook)
+            card = Card.of(file.id, file.part.name, file.at, file.at, 0, notebook=file.notebook)
             title = marked(words.composed(card.title), query.terms())
             found.append(Found(card, title, hits[:room], len(hits) > room, any(hit.is_exact for hit in hits)))
     return found

@@ -1,6 +1,10 @@
 """What a list needs to know about a session, without its messages."""
 
+import struct
 from collections.abc import Sequence
+from typing import Any, Self
+
+from msgspec.structs import replace
 
 from chatdesk.session import fields
 from chatdesk.session.events import Message, Value
@@ -9,15 +13,15 @@ from chatdesk.session.session import Session, shown_title
 
 GLANCE_MESSAGES = 40
 _CLOCK_SLACK_SECONDS = 2
+_NUMBERS = struct.Struct("<dqi")  # When it was created, its size and its number of messages.
 
 
 class Card(Value, frozen=True):
+    """The window holds one for every chat. What no list is filtered by is packed, which saves a quarter of that."""
+
     id: str
-    title: str
-    created_at: float
     updated_at: float
-    message_count: int
-    size: int = 0
+    packed: bytes  # `_NUMBERS`, and then the title.
     model: str = ""
     notebook: str = ""
     tags: tuple[str, ...] = ()
@@ -25,6 +29,32 @@ class Card(Value, frozen=True):
     put_away: bool = False
     trashed_at: float | None = None
     incomplete: bool = False  # Something that was once stored is damaged or missing.
+
+    @classmethod
+    def of(
+        cls, id: str, title: str, created_at: float, updated_at: float, message_count: int, size: int = 0, **rest: Any
+    ) -> Self:
+        packed = _NUMBERS.pack(created_at, size, message_count) + title.encode(errors="replace")
+        return cls(id, updated_at, packed, **rest)
+
+    def retitled(self, title: str) -> Self:
+        return replace(self, packed=self.packed[: _NUMBERS.size] + title.encode(errors="replace"))
+
+    @property
+    def title(self) -> str:
+        return self.packed[_NUMBERS.size :].decode()
+
+    @property
+    def created_at(self) -> float:
+        return float(_NUMBERS.unpack_from(self.packed)[0])
+
+    @property
+    def size(self) -> int:
+        return int(_NUMBERS.unpack_from(self.packed)[1])
+
+    @property
+    def message_count(self) -> int:
+        return int(_NUMBERS.unpack_from(self.packed)[2])
 
     @property
     def shown_title(self) -> str:
@@ -48,7 +78,7 @@ class Glance(Value, frozen=True):
 
 def card_of(session: Session) -> Card:
     model, path = session.get(fields.MODEL), session.messages
-    return Card(
+    return Card.of(
         id=session.id,
         title=session.title,
         created_at=session.created_at,

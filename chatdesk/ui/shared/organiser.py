@@ -44,7 +44,7 @@ class Organiser(QObject):
         title = one_line(typed)
         if title and title != card.shown_title:
             try:
-                self._assign([card], fields.TITLE, checked_title(title), partial(replace, title=title))
+                self._assign([card], fields.TITLE, checked_title(title), partial(Card.retitled, title=title))
             except InvalidInputError as error:
                 self._notices.error(error)
 

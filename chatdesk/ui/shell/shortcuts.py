@@ -14,7 +14,7 @@ from chatdesk.ui.widgets.dialogs import Dialog
 from chatdesk.ui.widgets.labels import Label
 from chatdesk.ui.widgets.layout import column, row, scrolling
 
-_ANY_CHAT = Card("", "", 0, 0, 0)
+_ANY_CHAT = Card.of("", "", 0, 0, 0)
 
 
 class ShortcutSheet(Dialog):

@@ -15,7 +15,7 @@ from chatdesk.ui.widgets.labels import size_text
 
 def card(title, when="2026-03-15 09:00", created="2020-01-01", **facts):
     at = datetime.fromisoformat(when).timestamp() if isinstance(when, str) else when
-    return Card(title, title, datetime.fromisoformat(created).timestamp(), at, 2, **facts)
+    return Card.of(title, title, datetime.fromisoformat(created).timestamp(), at, 2, **facts)
 
 
 def shown(cards, chat_filter=CHATS, order="activity", opened=()):
@@ -83,7 +83,7 @@ def test_moving_one_row_gives_what_arranging_them_all_would(order):
     def random_card(chat_id, ages):
         at = now - chance.choice(ages) + chance.random()
         kind = chance.choice([{}] * 6 + [{"pinned": True}, {"notebook": "n"}, {"put_away": True}, {"trashed_at": at}])
-        return Card(chat_id, chance.choice("ab"), at, at, 1, size=chance.randrange(2), **kind)
+        return Card.of(chat_id, chance.choice("ab"), at, at, 1, size=chance.randrange(2), **kind)
 
     def rows_of(cards):
         return arrange(cards.values(), CHATS, order, [Notebook("n", "Notes")], {"n"}, today)
@@ -92,7 +92,7 @@ def test_moving_one_row_gives_what_arranging_them_all_would(order):
         cards = {str(n): random_card(str(n), [2, 2, 90_000, 9e6]) for n in range(chance.randrange(6))}
         changed = random_card(str(chance.randrange(6)), [0, 0, 0, 9e6])
         if changed.id in cards and chance.random() < 0.3:
-            changed = replace(cards[changed.id], message_count=2)
+            changed = replace(cards[changed.id], model="another")
         rows = rows_of(cards)
         place = next((at for at, row in enumerate(rows) if key_of(row) == changed.id), -1)
         if (target := new_place(rows, place, changed, order, today)) is not None:

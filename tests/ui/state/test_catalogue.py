@@ -19,7 +19,7 @@ from chatdesk.vault.notices import SessionsChanged
 
 
 def card(chat_id, title=""):
-    return Card(chat_id, title, 1, 1, 1)
+    return Card.of(chat_id, title, 1, 1, 1)
 
 
 @pytest.fixture
