@@ -106,7 +106,8 @@ class Bench:
                 times.append(self.frame(partial(QTest.keyClicks, field, letter)))
                 time.sleep(0.06)
                 if letter == " ":  # A pause, so that the next key meets the looser search under way.
-                    QTest.qWait(PAUSE_MS)
+                    QTimer.singleShot(PAUSE_MS, (pause := QEventLoop()).quit)
+                    pause.exec()  # QTest.qWait would keep the interpreter from the search's thread.
             self.waitUntil(lambda: desk.sidebar.search_page.is_current)
             field.clear()
         self.report_frames("A keystroke in the search field", times)
