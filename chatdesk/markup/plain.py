@@ -29,16 +29,20 @@ _UNSAID = ("text", "math", "left", "right", "operatorname", "displaystyle", "box
 
 
 def without_markdown(text: str) -> str:
-    text = _LINK.sub(r"\1", _LINE_MARKS.sub("", _RULE.sub("", text)))
+    """A page of search results calls it fifty times, so each pattern waits for a sign that it needs."""
+    text = _LINE_MARKS.sub("", _RULE.sub("", text))
+    text = (_LINK.sub(r"\1", text) if "](" in text else text).replace("\0", "")
     # Code spans are set aside first, so that `__init__` keeps its underscores.
-    spans = map("".join, _CODE_SPAN.findall(text := text.replace("\0", "")))
-    text, found = formulas.set_aside(_CODE_SPAN.sub("\0", text))
+    spans = _CODE_SPAN.findall(text) if "`" in text or "__" in text else []
+    text, found = formulas.set_aside(_CODE_SPAN.sub("\0", text) if spans else text)
     if "[" in text:
         text = _NOTE_MARKS.sub("", text)
     if "<" in text:
         text = _PAIRED_TAGS.sub(r"\2", _PAIRED_TAGS.sub(r"\2", _BREAKING_TAGS.sub(" ", text)))
-    text = formulas.put_back(_EMPHASIS.sub(r"\2", _EMPHASIS.sub(r"\2", text)), [*map(formula_in_words, found)])
-    return re.sub("\0", lambda _: next(spans), text)
+    for _ in range(2):
+        text = _EMPHASIS.sub(r"\2", text) if "*" in text or "_" in text or "~" in text else text
+    text, codes = formulas.put_back(text, [*map(formula_in_words, found)]), map("".join, spans)
+    return re.sub("\0", lambda _: next(codes), text)
 
 
 def formula_in_words(formula: str) -> str:
