@@ -6,7 +6,7 @@ import time
 
 from PySide6.QtCore import QObject, Qt, QTimer
 
-_INTERVAL_MS = 1000
+_INTERVAL_MS, _BUSY_INTERVAL_MS = 1000, 100
 _BUSY_SECONDS = 0.05  # Of the GUI thread's time between two turns.
 _LULL_TURNS = 5
 _USUAL_COLLECTIONS, _MOST_COLLECTIONS = 10, 600  # Of what is new, between two of everything.
@@ -21,6 +21,8 @@ class Collector(QObject):
         self._timer.timeout.connect(self.collect_if_due)
         self._timer.timeout.connect(self._trim_after_work)
         self._timer.start()
+        self._between_turns = QTimer(self, singleShot=True, interval=_BUSY_INTERVAL_MS)
+        self._between_turns.timeout.connect(self._collect_new)
         self._all_worked = time.process_time()
 
     def collect_if_due(self) -> None:
@@ -30,10 +32,16 @@ class Collector(QObject):
         if self._collections >= (_USUAL_COLLECTIONS if self._quiet_turns >= _LULL_TURNS else _MOST_COLLECTIONS):
             self._collections = 0
             gc.collect()
-        elif gc.get_count()[0] > gc.get_threshold()[0]:
+        elif self._collect_new() or self._between_turns.isActive():
             self._collections += 1
-            gc.collect(1)
         self._worked = time.thread_time()
+
+    def _collect_new(self) -> bool:
+        """Again soon while they keep coming, since a second's worth would take most of a frame."""
+        if is_due := gc.get_count()[0] > gc.get_threshold()[0]:
+            gc.collect(1)
+            self._between_turns.start()
+        return is_due
 
     def _trim_after_work(self) -> None:
         """glibc keeps what each thread has freed, such as the index's cache, unless it is asked to give it back."""

@@ -98,6 +98,24 @@ def test_garbage_is_collected_on_the_gui_thread_only(qtbot):
     assert freed_on == [threading.main_thread()]
 
 
+def test_new_garbage_is_collected_between_turns_while_it_keeps_coming(qtbot):
+    def litter():
+        cycles = [type("Cycle", (), {}) for _ in range(gc.get_threshold()[0])]
+        return weakref.ref(cycles[0])
+
+    collector = Collector()
+    collector._timer.stop()
+    try:
+        litter()
+        collector.collect_if_due()
+        later = litter()
+        qtbot.waitUntil(lambda: later() is None, timeout=30_000)
+        qtbot.waitUntil(lambda: not collector._between_turns.isActive(), timeout=30_000)
+    finally:
+        collector.deleteLater()
+        gc.enable()
+
+
 def test_old_garbage_waits_until_the_window_has_been_still_for_a_while(qtbot, monkeypatch):
     class Cycle:
         def __init__(self):
