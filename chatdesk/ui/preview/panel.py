@@ -226,7 +226,6 @@ class PreviewPanel(Surface):
             self.show_open_chat()
 
     def _follow_catalogue(self) -> None:
-        self.overview.refresh()
         if self.other and (shown := self.other.card):
             card = self._organiser.catalogue.cards.get(shown.id)
             if card is None or (card.trashed_at is None) != (shown.trashed_at is None):
@@ -235,6 +234,8 @@ class PreviewPanel(Surface):
                 self.other.show_card(card)
 
     def _on_notice(self, notice: object) -> None:
+        if isinstance(notice, LibraryChanged):  # It names the chat's notebook.
+            self.overview.refresh()
         if self.attachment and self.page is self.attachment:
             self._follow_owner(self.attachment, notice)
         if isinstance(notice, Indexing) and self.other and self.other.awaits_index and self.other.card:

@@ -136,7 +136,7 @@ class Catalogue(QObject):
     def _announce_soon(self) -> None:
         if not self._timer.isActive():
             since = time.monotonic() - self._announced_at
-            self._calm = min(2 * self._calm, _LONGEST_CALM_SECONDS) if since < _CALM_SECONDS else _CALM_SECONDS
+            self._calm = min(4 * self._calm, _LONGEST_CALM_SECONDS) if since < _CALM_SECONDS else _CALM_SECONDS
             self._timer.start(round(1000 * max(0, self._calm - since)))
 
     def _announce(self) -> None:

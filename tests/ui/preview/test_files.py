@@ -51,3 +51,13 @@ def test_a_file_goes_from_the_panel_with_its_notebook_or_its_message_in_another_
     desk.wait(desk.preview.attachment.isVisible)
     desk.vault.call(lambda store: store.sessions.erase("bread", [said.id]))
     desk.wait(desk.preview.tabs.isVisible)
+
+
+def test_the_overview_follows_a_notebook_s_new_name(desk):
+    desk.vault.call(lambda store: store.library.put(Notebook("home", "Home")))
+    desk.open_chat.new_chat(notebook="home")
+    desk.send("Hello")
+    desk.wait(lambda: "Home" in desk.labels(desk.preview))
+    desk.settle()
+    desk.vault.call(lambda store: store.library.put(Notebook("home", "The flat")))
+    desk.wait(lambda: "The flat" in desk.labels(desk.preview))

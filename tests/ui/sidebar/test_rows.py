@@ -1,6 +1,8 @@
+import os
 import random
 import time
 from datetime import datetime
+from unittest import mock
 
 import pytest
 from msgspec.structs import replace
@@ -101,3 +103,17 @@ def test_moving_one_row_gives_what_arranging_them_all_would(order):
             assert rows == rows_of(cards | {changed.id: changed})
             shortcuts += 1
     assert shortcuts
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="Windows cannot change a process's time zone")
+@pytest.mark.parametrize("zone", ["<-04>4<-03>,M10.1.0/0,M3.4.0/0", "<+14>-14", "<-12>12"])
+def test_a_month_begins_with_its_first_local_moment(zone):
+    """In the first zone, October 2023 has no midnight."""
+    try:
+        with mock.patch.dict(os.environ, TZ=zone):
+            time.tzset()
+            first = datetime(2023, 10, 1, 1).timestamp() - (0 if "," in zone else 3600)
+            cards = [card("a", first), card("b", first - 1), card("c", 5), card("d", 0)]
+            assert shown(cards) == "[October 2023] a [September 2023] b [January 1970] c [Older] d"
+    finally:
+        time.tzset()

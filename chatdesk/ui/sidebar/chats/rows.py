@@ -1,7 +1,9 @@
 """Arranging cards into the list's rows. A chat's row is its `Card` itself, which keeps this quick at any size."""
 
+import time
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from datetime import datetime
 from operator import attrgetter
 from typing import Literal, TypeAlias
 
@@ -12,11 +14,12 @@ from chatdesk.engine.chats import fold
 from chatdesk.session.card import Card
 from chatdesk.session.library import Notebook
 from chatdesk.translation import tr, tr_as
-from chatdesk.ui.widgets.figures import local_time
+from chatdesk.ui.widgets.figures import LATEST_TIME
 
 _TIMES = {"activity": attrgetter("updated_at"), "created": attrgetter("created_at")}
 _KEYS = _TIMES | {"title": attrgetter("title"), "size": attrgetter("size")}
 ORDERS = tuple(_KEYS)
+_SECOND_DAY = 86_400  # Of 1970. Windows has no local times before that year.
 _section = attrgetter("pinned", "notebook", "put_away", "trashed_at")
 
 
@@ -162,9 +165,10 @@ def _recent_periods(today: QDate) -> Iterator[tuple[str, float]]:
 
 
 def _month_of(at: float, today: QDate) -> tuple[str, float]:
-    date = local_time(at).date()
-    name = QLocale().standaloneMonthName(date.month())
-    if date.year() != today.year():
-        name = QLocale().toString(date, tr("MMMM yyyy"))
-    since = QDate(date.year(), date.month(), 1).startOfDay().toSecsSinceEpoch()
-    return name[:1].upper() + name[1:], max(since, 1)
+    """Qt's `startOfDay` would be half of all the arranging."""
+    year, month = time.localtime(min(max(_SECOND_DAY, at), LATEST_TIME))[:2]
+    name = QLocale().standaloneMonthName(month)
+    if year != today.year():
+        name = QLocale().toString(QDate(year, month, 1), tr("MMMM yyyy"))
+    since = datetime(year, month, 1).timestamp() if (year, month) > (1970, 1) else 1
+    return name[:1].upper() + name[1:], since
