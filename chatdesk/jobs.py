@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 from weakref import WeakSet
 
 from chatdesk.errors import CancelledByUserError
-from chatdesk.threads import GuardedFuture, about_to_wait
+from chatdesk.threads import GuardedFuture, about_to_wait, never_interrupt_others
 from chatdesk.translation import tr
 
 T = TypeVar("T")
@@ -87,6 +87,7 @@ def in_thread(work: Callable[[OnProgress], T]) -> Job[T]:
     job: Job[T] = Job()
 
     def run() -> None:
+        never_interrupt_others()
         try:
             result = work(job.report)
         except BaseException as error:

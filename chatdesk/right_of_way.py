@@ -7,6 +7,7 @@ from collections.abc import Callable
 from chatdesk.errors import CancelledByUserError
 
 _LONGEST_CLAIM_SECONDS = 0.04
+_TAIL_SECONDS = 0.0015  # A frame still has its timers to run when it has been painted.
 _BUSY_SECONDS = 0.5
 
 
@@ -38,6 +39,7 @@ class RightOfWay:
     def give_way(self) -> None:
         if self._lapses_at and (left := self._lapses_at - time.monotonic()) > 0:
             self._free.wait(left)
+            time.sleep(_TAIL_SECONDS)
 
 
 class Pacer:

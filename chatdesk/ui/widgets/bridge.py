@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
 
 from chatdesk.errors import CancelledByUserError, ChatdeskError
+from chatdesk.threads import never_interrupt_others
 from chatdesk.translation import tr
 
 T = TypeVar("T")
@@ -40,7 +41,7 @@ class Bridge(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._closed = False
-        self._workers = ThreadPoolExecutor(4, "chatdesk-window")
+        self._workers = ThreadPoolExecutor(4, "chatdesk-window", never_interrupt_others)
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def watch(

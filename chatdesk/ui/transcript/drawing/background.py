@@ -11,6 +11,7 @@ from typing import Any, Final
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from chatdesk.right_of_way import RightOfWay
+from chatdesk.threads import never_interrupt_others
 
 Key = tuple[str, ...]
 PENDING: Final = object()
@@ -34,7 +35,7 @@ class Background(QObject):
         self._waiting: OrderedDict[Key, Callable[[], Any]] = OrderedDict()
         self._started: set[Key] = set()
         self._finished: SimpleQueue[tuple[Key, Future[Any]]] = SimpleQueue()
-        self._worker = worker = ThreadPoolExecutor(1, "chatdesk-drawing")
+        self._worker = worker = ThreadPoolExecutor(1, "chatdesk-drawing", never_interrupt_others)
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._collect)
         self.destroyed.connect(lambda: gone.set())
