@@ -33,6 +33,7 @@ _TABLE = '<table border="1" cellspacing="0" cellpadding="6" style="border-collap
 # A spreadsheet would run a formula, and drop digits of a postcode, a telephone number or a long id.
 _NO_NUMBER = re.compile(r"[=@].*|[-+](?![\d.,%]*\Z).*|0\d+|\+\d{7,}|\d{16,}", re.DOTALL)
 _AS_TEXT = """ sdnum="1033;0;@" style='mso-number-format: "\\@"'"""  # For LibreOffice, and for Excel.
+_LINE_WITH_EQUALS = re.compile(r"(?:^|<br>)(?:<(?!br>)[^>]*+>|[^\S\n]|&#x200e;)*+=", re.MULTILINE)
 
 
 class Manner(NamedTuple):
@@ -44,12 +45,17 @@ class Manner(NamedTuple):
 
 
 def as_html(blocks: Iterable[Block], manner: Manner = Manner()) -> str:  # noqa: B008 (It cannot be changed.)
-    pieces: list[str] = []
-    inside: list[Container] = []
-    for run in _runs(blocks):
-        pieces += _move(inside, run[0])
-        pieces.append(_element(run, manner))
-    return "".join([*pieces, *map(_closer, reversed(inside))])
+    return "".join(_pieces(blocks, manner))
+
+
+def for_pasting(blocks: Iterable[Block]) -> str:
+    """A spreadsheet runs a line that starts with `=`, unless it lies in a cell that is marked as text."""
+    return "".join(
+        f'<table border="0" cellspacing="0" cellpadding="0"><tr><td{_AS_TEXT}>{piece}</td></tr></table>'
+        if not piece.startswith(_TABLE) and _LINE_WITH_EQUALS.search(piece)
+        else piece
+        for piece in _pieces(blocks, Manner())
+    )
 
 
 def cells_as_html(rows: Iterable[Sequence[str]]) -> str:
@@ -60,6 +66,14 @@ def cells_as_html(rows: Iterable[Sequence[str]]) -> str:
 
     lines = [f"<tr>{''.join(map(cell, row))}</tr>" for row in rows]
     return f"{_TABLE}{''.join(lines)}</table>"
+
+
+def _pieces(blocks: Iterable[Block], manner: Manner) -> Iterator[str]:
+    inside: list[Container] = []
+    for run in _runs(blocks):
+        yield from _move(inside, run[0])
+        yield _element(run, manner)
+    yield from map(_closer, reversed(inside))
 
 
 def _runs(blocks: Iterable[Block]) -> Iterator[list[Block]]:

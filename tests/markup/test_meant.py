@@ -10,7 +10,7 @@ from chatdesk.exchange.markdown import with_fences_closed
 from chatdesk.markup.blocks import Formula, Listing, Span, Style, TableRow, text_of
 from chatdesk.markup.details import stretches
 from chatdesk.markup.direction import is_right_to_left
-from chatdesk.markup.html import as_html
+from chatdesk.markup.html import as_html, for_pasting
 from chatdesk.markup.latex import typeset
 from chatdesk.markup.markdown import parse, parse_segment
 from chatdesk.markup.prompts import folded_blocks, prompt_blocks
@@ -281,3 +281,16 @@ def test_other_details_stay_in_view(text):
 def test_a_cell_that_a_spreadsheet_would_run_or_lose_digits_of_is_marked_as_text(cell, is_marked):
     page = as_html(parse(f"| a | b |\n|-|-|\n| {cell} | x |", whole=True))
     assert page.count('sdnum="1033;0;@"') == page.count("mso-number-format") == is_marked
+
+
+@pytest.mark.parametrize(
+    ("source", "is_marked"),
+    [
+        *[(source, True) for source in ("=1+1", "a\n=1+1\nb", "- =1+1", "> =1+1", "# =1+1", "**=1+1**", "`=1+1`")],
+        *[(source, True) for source in ("```\nx\n=1+1\n```", "| a |\n|-|\n| =1+1 |")],
+        *[(source, False) for source in ("a = b", "```\nx = 1\n```", "[a](https://example.org/?b=c)")],
+    ],
+)
+def test_a_line_that_a_spreadsheet_would_run_is_pasted_in_a_cell_of_text(source, is_marked):
+    page = for_pasting(parse(source, whole=True))
+    assert page.count("sdnum") == page.count("<table") == is_marked

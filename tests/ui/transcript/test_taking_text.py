@@ -1,7 +1,9 @@
 """Copying with its formatting, a listing's Copy, and a long prompt's fold."""
 
+import pytest
 from PySide6.QtGui import QGuiApplication, QTextDocument, QTextTable
 
+from chatdesk.ui.transcript.input.copying import copy_markdown
 from tests.support.transcripts import chat_of
 
 TABLE = "Some **bold** words.\n\n| Fruit | Price |\n| - | -: |\n| `a|b` | 12 |\n| Pear | 34 |"
@@ -66,3 +68,9 @@ def test_a_long_prompt_folds_and_is_still_copied_whole(reader):
     reader.press("m0", "Show less")
     reader.settle()
     assert reader.at("Line 9.") and reader.at("Yes.")
+
+
+@pytest.mark.parametrize(("text", "is_marked"), [("Try this:\n\n=1+1", True), ("=1+1\n", False)])
+def test_a_formula_is_copied_as_one_only_when_it_is_alone(qapp, text, is_marked):
+    copy_markdown(text)
+    assert ("sdnum" in QGuiApplication.clipboard().mimeData().html()) == is_marked

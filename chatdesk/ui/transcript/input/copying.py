@@ -50,11 +50,13 @@ def copy_selection(canvas: Canvas) -> None:
 
 
 def _copy(text: str, blocks: Iterable[Block]) -> None:
-    from chatdesk.markup.html import as_html
+    from chatdesk.markup.html import as_html, for_pasting
 
     if not text:
         return
     content = new_content(text)
     if len(text) <= LONGEST_FORMATTED:
-        content.setHtml(f'<meta charset="utf-8">{as_html(blocks)}')
+        # Someone who copies a single line has seen all of it, and may well want it as a formula.
+        page = for_pasting(blocks) if "\n" in text.strip() else as_html(blocks)
+        content.setHtml(f'<meta charset="utf-8">{page}')
     QGuiApplication.clipboard().setMimeData(content)
