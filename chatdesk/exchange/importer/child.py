@@ -30,8 +30,12 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class ReadingEndedError(ChatdeskError):
-    def __init__(self) -> None:
-        super().__init__(tr("Something unexpected went wrong ({name}). Try again.", name=type(self).__name__))
+    def __init__(self, not_started: OSError | None = None) -> None:
+        super().__init__(
+            tr("Can't start reading the export: {cause}. Restart chatdesk.", cause=not_started.strerror)
+            if not_started
+            else tr("Reading the export was cut off, as happens when memory runs out. Import it again to get the rest.")
+        )
 
 
 def is_worth_a_child(path: Path | File) -> bool:
@@ -52,8 +56,8 @@ class ChildReader:
         with contextlib.ExitStack() as ending:
             try:
                 child = ending.enter_context(running_child("import"))
-            except OSError:
-                raise ReadingEndedError from None
+            except OSError as error:
+                raise ReadingEndedError(error) from None
             assert child.stdout and child.stdin
             pipes = _Pipes(child.stdout, child.stdin)
             pipes.send(path)

@@ -104,10 +104,13 @@ def test_cancelling_ends_the_child(service, large, children):
     assert not psutil.pid_exists(children[0].pid)
 
 
-@pytest.mark.parametrize("command", [["no-such-program"], [sys.executable, "-c", ""]])
-def test_a_child_that_does_not_start_is_reported(service, large, monkeypatch, command):
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [(["no-such-program"], "Can't start reading"), ([sys.executable, "-c", ""], "Import it again")],
+)
+def test_a_child_that_does_not_start_is_reported(service, large, monkeypatch, command, words):
     monkeypatch.setattr("chatdesk.children.child_command", lambda _: command)
-    assert isinstance(Importer(service, Passphrases()).run([large]).stopped_by, ReadingEndedError)
+    assert words in str(Importer(service, Passphrases()).run([large]).stopped_by)
 
 
 @not_on_windows("It has no paths for open files")
