@@ -28,8 +28,8 @@ class SummaryError(ChatdeskError):
         )
 
 
-def too_big(context: Context, window: int | None) -> DoesNotFitError:
-    """Names the biggest item."""
+def too_big(context: Context, window: int | None, scale: float = 1) -> DoesNotFitError:
+    """Names the biggest item. `scale` is the server's count over the estimate, where it gave one."""
     kinds = _culprits(0, "").keys()
     piece = max((piece for piece in context.pieces if piece.kind in kinds), key=lambda piece: piece.tokens)
     cause = tr("The request does not fit the model's window.")
@@ -39,7 +39,7 @@ def too_big(context: Context, window: int | None) -> DoesNotFitError:
             "The request does not fit the model's window of {count} tokens.",
             window,
         )
-    size, step = _culprits(piece.tokens, shorten(one_line(piece.name[:400]), 40))[piece.kind]
+    size, step = _culprits(round(piece.tokens * scale), shorten(one_line(piece.name[:400]), 40))[piece.kind]
     return DoesNotFitError(f"{cause} {size} {step}", quotes=piece.id if piece.kind in (Kind.PIN, Kind.MESSAGE) else "")
 
 

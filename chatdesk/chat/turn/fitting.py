@@ -113,18 +113,20 @@ class Fitter:
         plan = self._plan(refused, budget) if self._automatic and not (hopeless or futile) else None
         if plan is None:
             told = limit or (known if known and refused.tokens >= known else None)
-            error = too_big(self._irreducible(refused.context), told) if hopeless else self.refusal(refused, told)
+            scale = counted / estimate if counted else 1
+            least = self._irreducible(refused.context)
+            error = too_big(least, told, scale) if hopeless else self.refusal(refused, told, scale)
             raise DoesNotFitError(str(overflow), error.quotes) if overflow.per_minute else error
         await self._compress(plan, Budget(max(window, _SMALLEST_WINDOW)))
         return await self._measure()
 
-    def refusal(self, measured: Measured, window: int | None) -> DoesNotFitError:
+    def refusal(self, measured: Measured, window: int | None, scale: float = 1) -> DoesNotFitError:
         """Blames one item where the chat's older messages are not the trouble."""
         core = self._irreducible(measured.context)
         if window and core.tokens >= window:
-            return too_big(core, window)
+            return too_big(core, window, scale)
         if self._plan(measured, self._audience.budget) is None:
-            return too_big(measured.context, window)
+            return too_big(measured.context, window, scale)
         return too_long(window)
 
     @property

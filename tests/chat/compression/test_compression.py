@@ -225,6 +225,13 @@ def test_with_an_unknown_limit_only_an_overflow_compresses_and_the_turn_is_tried
     assert "NOTES" in scripted_server.chats[-1]["messages"][0]["content"]
 
 
+def test_a_prompt_s_size_is_given_as_the_server_counted_it(engine, scripted_server):
+    scripted_server.respond = lambda _: overflow(6000, 4096)
+    error = engine.say("word " * 2000).error
+    size = re.search(r"window of 4,096 tokens. The message .* takes about ([\d,]+) tokens", str(error))[1]
+    assert 5800 < int(size.replace(",", "")) <= 6000
+
+
 def test_a_second_overflow_is_explained(engine, scripted_server):
     scripted_server.respond = lambda body: Reply("Notes") if is_summary_request(body) else overflow(5000, 4096)
     fill(engine, 20)
