@@ -110,6 +110,7 @@ class MainWindow(QMainWindow):
         self._lock_and_quit.hidden.connect(self._hide_main_view)
         self._lock_and_quit.closed.connect(self._on_vault_closed)
         main_view.workspace.reopen_requested.connect(self._reopen_with)
+        main_view.workspace.settled.connect(self._fill_menus_for_macos)
         main_view.workspace.open_chat.changed.connect(self._show_title)
         main_view.workspace.open_chat.opened.connect(self._type_early_keys, Qt.ConnectionType.SingleShotConnection)
         self._show_page(main_view, main_view.commands)
@@ -227,8 +228,12 @@ class MainWindow(QMainWindow):
         for name, menu in self.menus.items():
             menu.close()
             menu.menuAction().setEnabled(commands is not None and commands.has_menu(name))
-            if commands and sys.platform == "darwin":  # It hides an empty menu, and takes Quit from a full one.
-                commands.fill(name, menu)
+        self._fill_menus_for_macos()
+
+    def _fill_menus_for_macos(self) -> None:
+        """It hides an empty menu, and takes Quit and About from a full one."""
+        for name in self.menus if sys.platform == "darwin" else ():
+            self._fill_menu(name)
 
     def _fill_menu(self, name: str) -> None:
         if self._commands:

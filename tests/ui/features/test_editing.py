@@ -4,6 +4,8 @@ from PySide6.QtGui import QImage
 
 from chatdesk.engine.unsent import Draft
 from chatdesk.ui.features.branches.message_editor import MessageEditor
+from chatdesk.ui.shell.main_view import MainView
+from chatdesk.ui.widgets.fold import Fold
 from tests.support.vaults import load
 
 
@@ -40,6 +42,19 @@ def test_an_edited_reply_is_a_version_that_the_model_is_sent_and_costs_nothing(d
     assert list(session.tree.siblings(reply)) == [original, reply]
     desk.send("And then?")
     assert "Good morning" in str(scripted_server.chats[-1]) and "You said" not in str(scripted_server.chats[-1])
+
+
+def test_a_half_done_edit_and_the_branches_show_when_the_chat_is_read_before_the_first_frame(desk, monkeypatch):
+    desk.send("Hello")
+    edit(desk, 1).box.set_text("Good evening")
+    desk.click("Save")
+    desk.wait(lambda: desk.texts() == ["Hello", "Good evening"] and not desk.transcript.findChild(MessageEditor))
+    edit(desk, 1).box.set_text("Good morning")
+    monkeypatch.setattr(MainView, "note_frame", lambda _: None)  # As for a window that opens behind another.
+    desk.relaunch()
+    desk.settle()
+    assert [editor.box.text() for editor in desk.transcript.findChildren(MessageEditor)] == ["Good morning"]
+    assert desk.preview.findChild(Fold).isVisibleTo(desk.preview)
 
 
 def test_the_end_of_a_long_replys_editor_is_in_view_in_a_low_window(desk):

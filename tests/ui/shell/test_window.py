@@ -1,10 +1,11 @@
 """Panels, menus, shortcuts and files given to the window."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QEvent, QObject
-from PySide6.QtGui import QAccessible, QKeySequence
+from PySide6.QtGui import QAccessible, QAction, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QComboBox, QLineEdit, QTextEdit, QWidget
 
 from chatdesk.ui.state.registries import Action, ChatAction, FileHandler, SendCheck
@@ -19,6 +20,14 @@ def menu_items(desk, name):
 def visible_panels(desk):
     QApplication.processEvents()
     return desk.panels.sidebar.isVisible(), desk.panels.preview.isVisible()
+
+
+def test_on_macos_about_is_in_its_menu_before_that_is_opened(desk, monkeypatch):
+    """The system moves it to the application's menu, whose opening fills nothing."""
+    for module in ("startup.window", "shell.commands"):
+        monkeypatch.setattr(f"chatdesk.ui.{module}.sys", SimpleNamespace(platform="darwin"))
+    desk.relaunch()
+    assert QAction.MenuRole.AboutRole in [item.menuRole() for item in desk.window.menus["help"].actions()]
 
 
 def test_panels_fold_in_a_narrow_window_and_come_back(desk):

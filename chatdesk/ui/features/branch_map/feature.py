@@ -14,11 +14,15 @@ class _Branches(Fold):
         self._workspace = workspace
         self.button.set_label(tr("Branches"))
         workspace.open_chat.changed.connect(self._follow)
-        self.hide()
+        if not self._has_branches():  # Shown before it has a parent, it would be a window.
+            self.hide()
 
     def _follow(self) -> None:
+        self.setVisible(self._has_branches())
+
+    def _has_branches(self) -> bool:
         session = self._workspace.open_chat.session
-        self.setVisible(session is not None and len(session.tree.by_id) > len(session.messages))
+        return session is not None and len(session.tree.by_id) > len(session.messages)
 
     def _panel(self) -> QWidget:
         from chatdesk.ui.features.branch_map.panel import BranchPanel

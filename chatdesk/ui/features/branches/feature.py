@@ -117,6 +117,7 @@ class Branches(QObject):
                 order=800,
             ),
         )
+        self._reopen_edits()
 
     def edit(self, message_id: str) -> None:
         workspace, editors, message = self._workspace, self._view.editors, self._view.conversation.message(message_id)
