@@ -36,6 +36,6 @@ class Gap(QWidget):
             self.updateGeometry()
 
     def _rescale(self) -> None:
-        side = self._theme.px(18) + 14
+        side = max(self._theme.px(18) + 14, 2 * self._theme.px(15))  # Qt leaves out a radius that does not fit.
         self.jump.setFixedSize(side, side)
         self._row.setContentsMargins(side + 8, 0, 8, 6)  # The toast is in the middle, and the button above Send.

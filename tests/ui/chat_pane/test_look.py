@@ -103,3 +103,9 @@ def test_the_picker_of_the_last_reply_stays_in_the_window(desk):
     picker = QApplication.activePopupWidget()
     assert desk.window.geometry().contains(picker.geometry())
     picker.close()
+
+
+def test_the_jump_button_stays_round_when_zoomed(desk):
+    desk.theme.set_zoom(1.5)
+    picture = desk.pane.gap.jump.grab().toImage()
+    assert picture.pixel(0, 0) != picture.pixel(picture.width() // 2, 0)
