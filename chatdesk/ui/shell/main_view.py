@@ -52,7 +52,8 @@ class MainView(QWidget):
         parent: QWidget,
     ) -> None:
         super().__init__(parent)
-        self._features, self.is_settled = features, False
+        self._features = features
+        self.is_settled = self._has_all_features = False
         self._settling = QTimer(self, singleShot=True, interval=_UNSEEN_SETTLE_MS)
         self._settling.timeout.connect(self._settle)
         self._settings_dialog: SettingsDialog | None = None
@@ -148,7 +149,7 @@ class MainView(QWidget):
         self.pane.room_wanted.connect(partial(panels.set_idle, panels.preview))
         self.workspace.asked.connect(self._answer)
         self.workspace.settings_requested.connect(self._show_settings)
-        self.workspace.features_needed.connect(self._install_the_rest, Qt.ConnectionType.SingleShotConnection)
+        self.workspace.features_needed.connect(self._install_the_rest)
         self.pane.reading.drawn.connect(self._settling.start, Qt.ConnectionType.SingleShotConnection)
 
     def _answer(self, asked: Asked) -> None:
@@ -157,7 +158,8 @@ class MainView(QWidget):
         answer(self, self.workspace.bridge, self.workspace.engine.models, asked)
 
     def _install_the_rest(self) -> None:
-        if self.isEnabled():
+        if self.isEnabled() and not self._has_all_features:
+            self._has_all_features = True
             self._features.later.install(self.workspace, self.pane.transcript, self.pane.composer, self.organiser)
 
     def _settle(self) -> None:
@@ -168,6 +170,8 @@ class MainView(QWidget):
             self.is_settled = True
             self.open_files(self._files_to_open)
             self.workspace.settled.emit()
+        else:  # It is closing, which the user may yet call off.
+            self._settling.start(_UNSEEN_SETTLE_MS)
 
     def _hand_out(self, sorted_files: list[tuple[FileHandler | None, list[Path]]]) -> None:
         for handler, paths in sorted_files:

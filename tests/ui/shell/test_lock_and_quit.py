@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QApplication, QLabel, QTextEdit
 from chatdesk.engine.engine import Engine
 from chatdesk.session import fields
 from chatdesk.session.events import STOPPED
+from chatdesk.ui.shell.features import Features
+from chatdesk.ui.shell.main_view import MainView
 from chatdesk.ui.widgets.dialogs import tell
 from chatdesk.vault.errors import VaultClosedError
 from tests.support.scripted_server import Reply
@@ -168,3 +170,17 @@ def test_reopen_closes_the_vault_and_shows_the_next(desk):
     chat, before = desk.send("Hello"), desk.vault
     desk.workspace.reopen(lambda: Engine(open_test_vault(desk.home)))
     desk.wait(lambda: desk.window.main_view and desk.vault is not before and desk.open_chat.chat_id == chat)
+
+
+def test_a_quit_that_is_called_off_during_the_launch_leaves_a_whole_window(desk):
+    vault = desk.workspace.vault
+    view = MainView(vault, vault.findChild(Features), desk.theme, desk.settings, [], desk.window)
+    view.setEnabled(False)
+    tries = []
+    view._settling.timeout.connect(lambda: tries.append(True))
+    view.workspace.features_needed.emit()
+    desk.wait(lambda: tries)
+    assert "app.lock" not in view.workspace.actions
+    view.setEnabled(True)
+    desk.wait(lambda: view.is_settled)
+    assert "app.lock" in view.workspace.actions
