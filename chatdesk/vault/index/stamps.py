@@ -6,6 +6,7 @@ folder's ctime, which no program can put back. Windows has no such time, and net
 
 import marshal
 import os
+import signal
 import sys
 import threading
 import time
@@ -46,7 +47,10 @@ def read_stamps_ahead(folders: Folders) -> ReadStamps:
     if sys.platform != "linux" or threading.active_count() > 1:
         return read_stamps
     reader, writer = map(os.fdopen, os.pipe(), ("rb", "wb"))
-    with writer:
+    with writer, ExitStack() as forking:
+        # Python would drop a Ctrl+C that comes during its hooks for a fork.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+        forking.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
         try:
             child = os.fork()
         except OSError:

@@ -5,7 +5,6 @@ import json
 import os
 import random
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -224,7 +223,7 @@ ahead = stamps.read_stamps_ahead(folders)
 print(ahead is stamps.read_stamps, [ahead(folders), ahead(folders)].count(wanted), ahead(Folders.find("moved")) or None)
 """
 NO_FORK = f"def refuse(): raise OSError({errno.EAGAIN}, '')\nos.fork = refuse"
-KILLED = f"stamps.read_stamps = lambda _: os.kill(os.getpid(), {signal.SIGTERM.value})"
+KILLED = "stamps.read_stamps = lambda _: os.kill(os.getpid(), 9)"
 
 
 @only_linux
@@ -233,3 +232,10 @@ def test_a_child_reads_the_same_stamps_or_none(vault_home, laptop, fault, printe
     command = [sys.executable, "-W", "error", "-c", AHEAD.format(fault), vault_home]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     assert (ran.stdout, ran.stderr) == (f"{printed} None\n", "")
+
+
+@only_linux
+def test_ctrl_c_during_the_fork_is_not_lost(vault_home, laptop):
+    fault = "import signal\nos.register_at_fork(after_in_parent=lambda: signal.raise_signal(signal.SIGINT))"
+    ran = subprocess.run([sys.executable, "-c", AHEAD.format(fault), vault_home], capture_output=True, text=True)
+    assert ran.stdout == "" and ran.stderr.endswith("KeyboardInterrupt\n")
