@@ -61,6 +61,7 @@ def chatdesk() -> None:
 
 
 def run_command(arguments: Sequence[str]) -> int:
+    sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))  # As after `2>&-`.
     _write_utf8()
     # A polite kill then unwinds like Ctrl+C, so a reply in progress is saved and the model process ends.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -53,6 +53,15 @@ def test_a_reader_that_leaves_early_is_no_error_to_report(with_chat):
 
 
 @only_linux
+@pytest.mark.parametrize(("closing", "has_output"), [(">&-", False), ("2>&-", True)])
+def test_a_command_does_its_work_with_an_output_closed(with_chat, closing, has_output):
+    program = ["sh", "-c", f'exec "$0" -m chatdesk "$@" {closing}', sys.executable]
+    process = with_chat.start("list", program=program, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    printed, said = process.communicate()
+    assert (process.returncode, bool(printed), said) == (0, has_output, b"")
+
+
+@only_linux
 def test_a_full_disk_under_standard_output_is_explained(with_chat):
     full = os.open("/dev/full", os.O_WRONLY)
     process = with_chat.start("list", "--json", stdout=full, stderr=subprocess.PIPE, text=True)
