@@ -150,10 +150,12 @@ class Wanderer:
         """Through the window, so that whatever lies on top gets the click."""
         window = widget.window()
         place = widget.mapTo(window, point)
-        if not window.rect().contains(place) or is_fenced(window.childAt(place)):
+        if not window.rect().contains(place):
             return False
         handle = window.windowHandle()
-        QTest.mouseMove(handle, place)
+        QTest.mouseMove(handle, place)  # This handles events, after which something else may lie there.
+        if is_fenced(window.childAt(place)):
+            return False
         (QTest.mouseDClick if twice else QTest.mouseClick)(handle, LEFT, modifiers, place)
         return True
 

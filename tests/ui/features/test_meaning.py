@@ -1,5 +1,9 @@
 """Search by meaning in the window, with a stand-in for the model."""
 
+from concurrent.futures import Future
+
+from chatdesk.errors import CancelledByUserError
+from chatdesk.jobs import Job
 from chatdesk.ui.features.meaning.section import MeaningSection
 from tests.support.sidebar import add_chat
 
@@ -54,3 +58,29 @@ def test_a_download_that_fails_says_why_and_leaves_it_off(desk, hub):
     desk.wait(section.problem.isVisible)
     assert "granite" in section.problem.text().lower() and section.switch.text() == "Download and turn on"
     assert not desk.workspace.engine.meaning.is_on
+
+
+def test_no_button_is_offered_before_it_can_say_that_it_downloads(desk, hub, monkeypatch):
+    meaning = desk.workspace.engine.meaning
+    status, late = meaning.status().result(), Future()
+    monkeypatch.setattr(meaning, "status", lambda: late)
+    desk.workspace.actions["search.meaning"].run()
+    section = section_of(desk)
+    desk.wait(section.isVisible)
+    assert not section.switch.isVisible()
+    late.set_result(status)
+    desk.wait(section.switch.isVisible)
+    assert section.switch.text() == "Download and turn on"
+
+
+def test_a_second_click_on_cancel_does_not_download_again(desk, hub, monkeypatch):
+    meaning, downloads = desk.workspace.engine.meaning, []
+    monkeypatch.setattr(meaning, "turn_on", lambda: downloads.append(Job()) or downloads[-1])
+    desk.workspace.actions["search.meaning"].run()
+    desk.click("Download and turn on")
+    desk.click("Cancel")
+    monkeypatch.setattr(meaning, "status", Future)  # It never comes, so the button goes on saying Cancel.
+    downloads[0].set_exception(CancelledByUserError())
+    desk.settle()
+    desk.click("Cancel")
+    assert len(downloads) == 1

@@ -21,27 +21,31 @@ class MeaningSection(QWidget):
     def __init__(self, theme: Theme, work: MeaningWork) -> None:
         super().__init__()
         self._work = work
-        self._status: Status | None = None
+        self._status: Status | None = None  # What the switch's words stand for.
         self.problem = Label("", "danger", wrap=True)
         self.bar = ProgressBar(tr("Progress of search by meaning"))
         self.retry = Button(tr("Try again"), work.turn_on)
-        self.switch = Button(tr("Turn on"), self._switch)
+        self.switch = Button("", self._switch)
         card = ChoiceCard(theme, "search", tr("Find what was said in other words"), "", self.retry, self.switch)
         self.text = card.text
         card.body.addWidget(self.bar)
         card.body.addWidget(self.problem)
         about = tr("“Dog sick” then finds “the puppy threw up”. Your chats stay on this computer.")
         column(card, Label(about, "caption", wrap=True), on=self)
-        for widget in (self.bar, self.problem, self.retry):
+        for widget in (self.bar, self.problem, self.retry, self.switch):
             widget.hide()
         self._timer = QTimer(self, singleShot=True, interval=_REFRESH_MS)
         self._timer.timeout.connect(self._ask)
-        work.changed.connect(self._ask)
+        work.changed.connect(self._ask_anew)
         self._ask()
 
     def _ask(self) -> None:
         vault = self._work.vault
         vault.bridge.watch(vault.engine.meaning.status(), self._show, self._show_failure, owner=self)
+
+    def _ask_anew(self) -> None:
+        self._status = None
+        self._ask()
 
     def _show_failure(self, error: BaseException) -> None:
         self._show(Status(True, 0, problem=error_text(error)))
@@ -64,6 +68,7 @@ class MeaningSection(QWidget):
         problem = "" if installing else self._work.failure or status.problem
         self.text.setText(text)
         self.switch.set_text(verb)
+        self.switch.show()
         self.problem.setText(problem)
         self.problem.setVisible(bool(problem))
         self.retry.setVisible(bool(problem) and status.is_on)
@@ -84,11 +89,13 @@ class MeaningSection(QWidget):
         )
 
     def _switch(self) -> None:
+        if self._status is None:  # The words are out of date, and a click must not download unless they say so.
+            return
         if self._work.installing:
             self._work.turn_off()
-        elif self._status and self._status.is_on:
+        elif self._status.is_on:
             title = tr("Turn off search by meaning?")
             text = tr("No chat is changed. To turn it on again, they all have to be read anew, which can take hours.")
             confirm(self, title, text, tr("Turn off"), self._work.turn_off)
-        elif self._status:
+        else:
             self._work.turn_on()
