@@ -32,7 +32,9 @@ _FENCED = (
     *("features.models.sections", "features.models.welcome"),
 )
 FENCED_MODULES = tuple(find_spec(f"chatdesk.ui.{name}").name for name in _FENCED)  # Fails if one has moved.
-FENCED_LABELS = re.compile(r"(?i)\b(quit|close window|lock|print|download|back ?up|sync|recovery|about|full screen)")
+FENCED_LABELS = re.compile(
+    r"(?i)\b(quit|close window|lock|print|download|back ?up|sync|recovery|about|full screen)|^test$"
+)
 KEYS = (
     *("Esc", "Tab", "Shift+Tab", "Up", "Down", "Left", "Right", "PgUp", "PgDown", "Home", "End", "Delete", "F2", "F6"),
     *("Ctrl+N", "Ctrl+K", "Ctrl+F", "Ctrl+R", "Ctrl+B", "Ctrl+I", "Ctrl+A", "Ctrl+Tab", "Ctrl+Shift+Tab", "Ctrl+,"),
