@@ -128,13 +128,13 @@ class TranscriptView(QWidget):
         self.clear()
         self.show_alone("", Message(id="document", role=ASSISTANT, parts=text_parts(markdown)))
 
-    def show_alone(self, chat_id: str, message: Message) -> None:
+    def show_alone(self, chat_id: str, message: Message, live: LiveReply | None = None) -> None:
         """One message without its notes and buttons. Call it again as that grows, and nothing moves."""
         if self.conversation.message(message.id) is None:
             self._start(chat_id, Place(message.id))
         elif (placed := self.canvas.scroller.placed) and placed[0].y > 0:  # Its start is in view, and stays there.
             self.canvas.scroller.hold_placed(placed[0])
-        self.conversation.take_document(message)
+        self.conversation.take_document(message, live)
         self._show_changes()
 
     def clear(self) -> None:

@@ -49,10 +49,11 @@ class Column(Surface):
         is_new, self.version = version.id != self.version.id, version
         if is_new:
             self.words.clear()
-        shown = saved or (live.said if live else None)
+        arriving = live if version.is_arriving else None
+        shown = saved or (arriving.said if arriving else live)
         if is_new or shown is not self._drawn:
             self._drawn = shown
-            self.words.show_alone(chat_id, self._message())
+            self.words.show_alone(chat_id, self._message(), arriving)
         self.name.setText(name)
         self.words.canvas.setAccessibleName(name)
         self.facts.setText(" · ".join(filter(None, self._facts())) or " ")

@@ -96,7 +96,8 @@ class Conversation:
         else:
             self._arrange()
 
-    def take_document(self, document: Message) -> None:
+    def take_document(self, document: Message, live: LiveReply | None) -> None:
+        self.live = live
         self.is_document, self.entries, self.path, self._indexes = True, [document], [document], None
 
     def show_archive(self, shown: bool) -> None:
@@ -136,7 +137,7 @@ class Conversation:
 
     def facts(self, entry: TranscriptItem) -> Facts:
         if self.is_document:
-            return Facts(is_document=True)
+            return Facts(live=self.live, is_document=True)
         session, live = self.session, self.live
         busy = live is not None and not self.live_is_over
         is_last = bool(self.path) and entry.id == self.path[-1].id

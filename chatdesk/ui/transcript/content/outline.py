@@ -59,13 +59,14 @@ def outline(
         return [head, *_markdown(entry.summary, "summary"), Section((Footer(),))]
     citations = facts.citations or entry.citations
     cited = [Section(source_list.source_blocks(citations, source_list.FOLD in opened))] if citations else []
+    said = body(entry, opened, is_live=facts.live is not None)
     if facts.is_document:
-        return [Section(()), *body(entry, opened), *cited, Section((Footer(),))]
+        return [Section(()), *said, *cited, Section((Footer(),))]
     head = Section(wording.notes_before(entry, facts))
     if editor_height:
         return [head, Section((Editing(height=editor_height),))]
     tail = Section((*wording.notes_after(entry, facts), wording.footer(entry, facts)))
-    return [head, *body(entry, opened, is_live=facts.live is not None), *cited, tail]
+    return [head, *said, *cited, tail]
 
 
 def body(message: Message, opened: frozenset[str] = frozenset(), is_live: bool = False) -> list[Section]:
