@@ -152,24 +152,25 @@ class Calling:
             return "", tool
         may_last = asking is Asking.UNLESS_ALLOWED and not is_repeat
         async with self._permitting:
-            return await self._consult(tool, arguments, caller.chat_id, may_last, is_repeat, on_status)
+            return await self._consult(tool, arguments, caller, may_last, is_repeat, on_status)
 
     async def _consult(
         self,
         tool: Tool,
         arguments: Arguments,
-        chat: str,
+        caller: Caller,
         may_last: bool,
         is_repeat: bool,
         on_status: Callable[[Phase, str], None],
     ) -> tuple[str, Tool | None]:
-        service = self._service
+        service, chat = self._service, caller.chat_id
         if may_last and await on_store(service, lambda store: permissions.is_allowed(store, tool, chat)):
             return "", tool
         changed = await on_store(service, lambda store: permissions.has_changed(store, tool, chat))
         shown = _visible(json.dumps(arguments, indent=2, ensure_ascii=False))
         on_status(Phase.ASKING, tr("Waiting for you to allow {label}…", label=tool.label))
-        answer = await self._ask_user(ToolPermission(tool.label, tool.description, shown, may_last, changed, is_repeat))
+        question = ToolPermission(caller.model, tool.label, tool.description, shown, may_last, changed, is_repeat)
+        answer = await self._ask_user(question)
         if answer not in (ONCE, IN_THIS_CHAT, ALWAYS):
             return _REPEATED if is_repeat else _REFUSED if answer == REFUSE else _UNASKED, None
         if may_last and answer != ONCE:

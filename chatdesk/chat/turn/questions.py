@@ -75,6 +75,7 @@ class CostlySummary(msgspec.Struct, frozen=True):
 class ToolPermission(msgspec.Struct, frozen=True):
     """May this call run? `ONCE`, `IN_THIS_CHAT`, `ALWAYS` or `REFUSE`. Any other means that nobody could be asked."""
 
+    model: ModelRef  # The one that calls, and is sent the result.
     tool: str  # As server/name.
     description: str
     arguments: str  # Whole, as indented JSON in which every character can be seen.

@@ -21,10 +21,10 @@ SETTLE_MS = 400  # The second half of a double click must not allow the next cal
 
 
 class PermissionCard(Surface):
-    def __init__(self, asked: Asked, question: ToolPermission) -> None:
+    def __init__(self, asked: Asked, question: ToolPermission, model: str) -> None:
         super().__init__("composer")
         self.asked = asked
-        self.title = tr("Allow the model to run {tool}?", tool=one_line(question.tool))
+        self.title = tr("Allow {model} to run {tool}?", model=one_line(model), tool=one_line(question.tool))
         self.setAccessibleName(self.title)
         words = [paragraph(self.title, "strong")]
         if question.is_repeat:

@@ -60,7 +60,7 @@ class WaitingCalls(QWidget):
         if asked and isinstance(asked.question, ToolPermission):
             from chatdesk.ui.chat_pane.permission_card import PermissionCard
 
-            self.card = PermissionCard(asked, asked.question)
+            self.card = PermissionCard(asked, asked.question, self._workspace.engine.models.label(asked.question.model))
         elif asked and isinstance(asked.question, Form):
             from chatdesk.ui.chat_pane.form_card import FormCard
 

@@ -6,6 +6,8 @@ from chatdesk.session import fields
 from chatdesk.session.events import ASSISTANT, INTERRUPTED, TEXT, Part
 from chatdesk.session.prices import Price
 from chatdesk.session.values import ModelRef
+from chatdesk.ui.chat_pane.permission_card import PermissionCard
+from tests.support.mcp_servers import sample_server
 from tests.support.scripted_server import Reply, refusal
 from tests.support.vaults import add_turns, message, open_test_vault
 
@@ -192,3 +194,31 @@ def test_a_retry_that_fails_again_leaves_no_failure_under_the_pick(desk, compare
     assert (words(desk), len(scripted_server.chats)) == (["Good", ""], 3)
     desk.click("Go on with this")
     assert [entry.text for entry in desk.transcript.conversation.entries] == ["Which?", "Good"]
+
+
+def shown(column):
+    placed = column.words.canvas.scroller.placed
+    return placed[0].row.described() if placed else ""
+
+
+def test_a_waiting_call_is_shown_as_waiting_and_its_request_names_its_model(desk, compare):
+    desk.workspace.engine.tool_servers.save([sample_server()]).result()
+    desk.open_chat.change(fields.TOOL_SERVER.of("sample").to(True))
+    compare(plain=Reply("No need"), eager=Reply(calls=[("sample/echo", {"text": "hi"})]))
+    desk.wait(lambda: desk.window.findChild(PermissionCard) and "sample/echo" in shown(columns(desk)[1]))
+    assert "Calling sample/echo" in shown(columns(desk)[1])
+    assert desk.window.findChild(PermissionCard).title == "Allow eager to run sample/echo?"
+    desk.press("Esc")
+    finish(desk)
+    assert "Calling" not in shown(columns(desk)[1])
+
+
+def test_reasoning_is_open_while_it_is_written_as_in_the_chat(desk, compare):
+    slow = Reply("Done", reasoning="Let me see", pause_after=1)
+    compare(quick=Reply("Quick"), slow=slow)
+    desk.wait(lambda: len(columns(desk)) == 2 and columns(desk)[1].words.conversation.path[0].parts)
+    desk.settle()
+    assert "Let" in shown(columns(desk)[1])
+    slow.resume.set()
+    finish(desk)
+    assert "Let" not in shown(columns(desk)[1]) and "Done" in shown(columns(desk)[1])
