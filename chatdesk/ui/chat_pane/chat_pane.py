@@ -45,7 +45,7 @@ class ChatPane(Surface):
             self._fill_message_menu,
             workspace.engine.chats.read_attachment,
             workspace.engine.right_of_way,
-            chat_title=self._chat_title,
+            chat_title=workspace.vault.catalogue.title_of,
         )
         self.reading = ShownChat(
             self.transcript, open_chat, workspace.engine.turns, workspace.engine.local, workspace.bridge
@@ -129,10 +129,6 @@ class ChatPane(Surface):
         self.comparing.typed.connect(editor.take_over)
         self.transcript.made_opened.connect(open_chat.show_made)
         self.transcript.attachment_opened.connect(lambda part: open_chat.show_attachment(self.reading.shown_id, part))
-
-    def _chat_title(self, chat_id: str) -> str:
-        card = self._workspace.vault.catalogue.cards.get(chat_id)
-        return card.shown_title if card else ""
 
     def _refresh(self) -> None:
         open_chat, header = self._open_chat, self.header

@@ -56,6 +56,10 @@ class Catalogue(QObject):
         if not self.is_complete:
             self._bridge.watch(self._chats.cards_in(notebook_ids), self._take_hastened, owner=self)
 
+    def title_of(self, chat_id: str) -> str:
+        card = self.cards.get(chat_id)
+        return card.shown_title if card else ""
+
     def tags(self) -> list[str]:
         """The most used first."""
         counts = Counter(tag for card in self.cards.values() if card.trashed_at is None for tag in card.tags)

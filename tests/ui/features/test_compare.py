@@ -3,7 +3,7 @@
 import pytest
 
 from chatdesk.session import fields
-from chatdesk.session.events import ASSISTANT, INTERRUPTED, TEXT, Part
+from chatdesk.session.events import ASSISTANT, ATTACHMENT, INTERRUPTED, TEXT, USER, Citation, Message, Part
 from chatdesk.session.prices import Price
 from chatdesk.session.values import ModelRef
 from chatdesk.ui.chat_pane.permission_card import PermissionCard
@@ -222,3 +222,18 @@ def test_reasoning_is_open_while_it_is_written_as_in_the_chat(desk, compare):
     slow.resume.set()
     finish(desk)
     assert "Let" not in shown(columns(desk)[1]) and "Done" in shown(columns(desk)[1])
+
+
+def test_sources_have_their_names_as_in_the_chat(desk):
+    add_turns(desk.vault, "other", "Trams")
+    cited = (Citation(message="asked", part=0, end=4), Citation(chat="other", message="any", end=4))
+    said = [Message(id="asked", role=USER, parts=(Part(ATTACHMENT, "Rent", "lease.txt"),))]
+    said += [
+        Message(id=name, role=ASSISTANT, parent="asked", parts=(Part(TEXT, name),), citations=cited) for name in "ab"
+    ]
+    desk.vault.call(lambda store: store.sessions.commit_with("chat", lambda _: said, create=True))
+    desk.wait(lambda: "other" in desk.workspace.vault.catalogue.cards)
+    desk.open("chat")
+    desk.workspace.actions["compare.versions"].run()
+    desk.wait(lambda: len(columns(desk)) == 2 and shown(columns(desk)[0]))
+    assert "lease.txt" in shown(columns(desk)[0]) and "Another chat: Trams" in shown(columns(desk)[0])

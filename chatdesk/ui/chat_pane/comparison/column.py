@@ -2,8 +2,10 @@
 
 from PySide6.QtCore import QLocale, Signal
 
+from chatdesk.session.citations import with_titles
 from chatdesk.session.counting import dollars
 from chatdesk.session.events import ASSISTANT, FAILED, FINISHED, Message
+from chatdesk.session.session import Session
 from chatdesk.session.titles import shorten
 from chatdesk.translation import tr
 from chatdesk.ui.chat_pane.comparison.versions import Version
@@ -26,7 +28,7 @@ class Column(Surface):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("card")
-        self._engine, self._notices = workspace.engine, workspace.notices
+        self._engine, self._notices, self._catalogue = workspace.engine, workspace.notices, workspace.vault.catalogue
         self.version = Version("", None)
         self._drawn: object = None
         self.name, self.facts = ElidedLabel("", "strong"), ElidedLabel("", "caption")
@@ -44,7 +46,7 @@ class Column(Surface):
         column(head, divider(), self.problem, self.words, foot, spacing=0, on=self).setStretch(3, 1)
         self.setFocusProxy(self.words)
 
-    def show_version(self, chat_id: str, version: Version, name: str, *, is_current: bool, is_busy: bool) -> None:
+    def show_version(self, session: Session, version: Version, name: str, *, is_current: bool, is_busy: bool) -> None:
         saved, live = version.saved, version.live
         is_new, self.version = version.id != self.version.id, version
         if is_new:
@@ -53,7 +55,7 @@ class Column(Surface):
         shown = saved or (arriving.said if arriving else live)
         if is_new or shown is not self._drawn:
             self._drawn = shown
-            self.words.show_alone(chat_id, self._message(), arriving)
+            self.words.show_alone(session.id, with_titles(self._message(), session, self._catalogue.title_of), arriving)
         self.name.setText(name)
         self.words.canvas.setAccessibleName(name)
         self.facts.setText(" · ".join(filter(None, self._facts())) or " ")

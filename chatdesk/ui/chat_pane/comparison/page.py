@@ -120,8 +120,8 @@ class ComparisonPage(QWidget):
 
     def _draw(self, one: Column, listed: list[Version], place: int) -> None:
         assert self._shown
-        version, chat_id = listed[place], self._shown[0].id
+        version, session = listed[place], self._shown[0]
         model = version.model
         name = self._engine.models.label(model) if model else tr("Version {number}", number=place + 1)
         is_busy = any(other.is_arriving for other in listed)
-        one.show_version(chat_id, version, name, is_current=version.id == self._on_path, is_busy=is_busy)
+        one.show_version(session, version, name, is_current=version.id == self._on_path, is_busy=is_busy)
