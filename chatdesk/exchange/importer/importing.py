@@ -118,7 +118,7 @@ class Importer:
         first_reason: Skipped | None = None
         gave_something = False
         self._show_progress = lambda: on_progress(progress())
-        is_apart = not (self._preview or self._passphrases.latest) and is_worth_a_child(path)
+        is_apart = not self._passphrases.latest and is_worth_a_child(path)
         self._reader = ChildReader() if is_apart else Reader(self._passphrases)
         with contextlib.closing(self._reader.findings(path)) as findings:
             for finding in findings:

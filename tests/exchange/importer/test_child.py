@@ -120,3 +120,10 @@ def test_a_path_that_only_this_process_has_is_read_here(service, large, tmp_path
         assert len(import_chats(service, [link]).added) == CHATS
         file.seek(0)
         assert len(import_chats(service, [Path(f"/dev/fd/{file.fileno()}")]).already_there) == CHATS
+
+
+def test_a_preview_reads_in_a_child_too_and_ends_it_early(service, large, children, monkeypatch):
+    monkeypatch.setattr("chatdesk.exchange.importer.importing._PREVIEW_MESSAGES", 10)
+    report = Importer(service, Passphrases(), preview=True).run([large])
+    assert report.is_partial and 0 < report.chat_count < CHATS
+    assert [child.poll() is not None for child in children] == [True]

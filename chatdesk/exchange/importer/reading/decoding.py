@@ -32,6 +32,4 @@ def start_as_text(start: bytes) -> str:
 
 def _encoding(sample: bytes) -> str:
     """What is not text is still read, so that its reader can say what is wrong with it."""
-    if sample.isascii() and b"\0" not in sample and b"\x1b" not in sample:  # Neither UTF-16 nor ISO 2022.
-        return "utf-8"  # As most exports are, which saves the 30 MB that the detector takes.
     return encoding_of(sample) or "utf-8"
