@@ -21,6 +21,13 @@ def _prepare(button: QAbstractButton, kind: str, on_click: Callable[[], object] 
         button.clicked.connect(lambda: on_click())
 
 
+def _is_meant(button: QAbstractButton, press: QMouseEvent) -> bool:
+    """The second half of a double click on Send is not meant for the Stop that it has become."""
+    before, words = button.property("pressed_as"), button.text() + button.accessibleName()
+    button.setProperty("pressed_as", words)
+    return press.type() != QMouseEvent.Type.MouseButtonDblClick or words == before
+
+
 def add_clear_button(line: QLineEdit) -> None:
     """Qt's own has no name for a screen reader."""
     others = line.findChildren(QToolButton)
@@ -45,6 +52,10 @@ class Button(QPushButton):
 
     def set_text(self, text: str) -> None:
         self.setText(text.replace("&", "&&"))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if _is_meant(self, event):
+            super().mousePressEvent(event)
 
 
 class IconButton(QToolButton):
@@ -81,6 +92,10 @@ class IconButton(QToolButton):
     def set_icon(self, icon: str, colour: str = "muted") -> None:
         self._icon, self._colour = icon, colour
         self._redraw()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if _is_meant(self, event):
+            super().mousePressEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)

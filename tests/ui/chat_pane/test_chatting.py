@@ -3,6 +3,8 @@
 import threading
 
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from chatdesk.session import fields
 from chatdesk.session.events import STOPPED
@@ -239,3 +241,20 @@ def test_the_first_launch_page_goes_once_there_is_a_model(scripted_server, launc
     desk.wait(desk.composer.isVisible)
     assert desk.vault.library.get(DEFAULT_MODEL) == model == desk.open_chat.session.get(fields.MODEL)
     assert desk.focused() is desk.editor
+
+
+def test_a_double_click_on_send_does_not_stop_and_one_on_stop_does_not_send(desk, scripted_server):
+    def double_click(becomes):
+        QTest.mouseClick(button, Qt.MouseButton.LeftButton)
+        desk.wait(lambda: button.accessibleName() == becomes)
+        with desk.qtbot.assertNotEmitted(button.clicked):
+            QTest.mouseDClick(button, Qt.MouseButton.LeftButton)
+            QTest.mouseRelease(button, Qt.MouseButton.LeftButton)
+
+    button = desk.composer.send_button
+    scripted_server.queue(Reply("One two", pause_after=1))
+    desk.type("Count")
+    double_click(becomes="Stop")
+    desk.type("Not yet")
+    double_click(becomes="Send")
+    assert desk.editor.text() == "Not yet"

@@ -228,3 +228,13 @@ def test_a_dialog_grows_no_taller_than_the_screen(qtbot):
         dialog.body.addWidget(QPlainTextEdit())
     dialog.open()
     assert dialog.heightForWidth(dialog.width()) > dialog.screen().availableSize().height() > dialog.height()
+
+
+@pytest.mark.parametrize(("becomes", "clicks"), [("Cancel", 1), ("Download", 2)])
+def test_a_double_click_counts_twice_only_if_the_button_still_says_the_same(qtbot, becomes, clicks):
+    heard = []
+    button = buttons.Button("Download", lambda: (heard.append(1), button.set_text(becomes)))
+    qtbot.addWidget(button)
+    button.show()
+    QTest.mouseDClick(button.windowHandle(), Qt.MouseButton.LeftButton)
+    assert len(heard) == clicks
