@@ -151,24 +151,23 @@ class Calling:
         if asking is Asking.NEVER and not is_repeat:
             return "", tool
         may_last = asking is Asking.UNLESS_ALLOWED and not is_repeat
+        if may_last and await self._is_allowed(tool, caller.chat_id):
+            return "", tool
+        on_status(Phase.ASKING, tr("Waiting for you to allow {label}…", label=tool.label))
         async with self._permitting:
-            return await self._consult(tool, arguments, caller, may_last, is_repeat, on_status)
+            return await self._consult(tool, arguments, caller, may_last, is_repeat)
+
+    async def _is_allowed(self, tool: Tool, chat: str) -> bool:
+        return await on_store(self._service, lambda store: permissions.is_allowed(store, tool, chat))
 
     async def _consult(
-        self,
-        tool: Tool,
-        arguments: Arguments,
-        caller: Caller,
-        may_last: bool,
-        is_repeat: bool,
-        on_status: Callable[[Phase, str], None],
+        self, tool: Tool, arguments: Arguments, caller: Caller, may_last: bool, is_repeat: bool
     ) -> tuple[str, Tool | None]:
         service, chat = self._service, caller.chat_id
-        if may_last and await on_store(service, lambda store: permissions.is_allowed(store, tool, chat)):
+        if may_last and await self._is_allowed(tool, chat):  # By the answer to another model's request.
             return "", tool
         changed = await on_store(service, lambda store: permissions.has_changed(store, tool, chat))
         shown = _visible(json.dumps(arguments, indent=2, ensure_ascii=False))
-        on_status(Phase.ASKING, tr("Waiting for you to allow {label}…", label=tool.label))
         question = ToolPermission(caller.model, tool.label, tool.description, shown, may_last, changed, is_repeat)
         answer = await self._ask_user(question)
         if answer not in (ONCE, IN_THIS_CHAT, ALWAYS):

@@ -237,3 +237,11 @@ def test_sources_have_their_names_as_in_the_chat(desk):
     desk.workspace.actions["compare.versions"].run()
     desk.wait(lambda: len(columns(desk)) == 2 and shown(columns(desk)[0]))
     assert "lease.txt" in shown(columns(desk)[0]) and "Another chat: Trams" in shown(columns(desk)[0])
+
+
+def test_a_call_that_waits_its_turn_to_ask_says_that_it_waits(desk, compare):
+    desk.workspace.engine.tool_servers.save([sample_server()]).result()
+    desk.open_chat.change(fields.TOOL_SERVER.of("sample").to(True))
+    eager = Reply("Let me see", calls=[("sample/echo", {"text": "hi"})])
+    compare(one=eager, other=eager)
+    desk.wait(lambda: ["Waiting for you" in column.facts.text() for column in columns(desk)] == [True, True])
