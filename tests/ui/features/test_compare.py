@@ -245,3 +245,15 @@ def test_a_call_that_waits_its_turn_to_ask_says_that_it_waits(desk, compare):
     eager = Reply("Let me see", calls=[("sample/echo", {"text": "hi"})])
     compare(one=eager, other=eager)
     desk.wait(lambda: ["Waiting for you" in column.facts.text() for column in columns(desk)] == [True, True])
+
+
+def test_a_request_in_a_low_window_does_not_crush_the_columns(desk, compare):
+    desk.workspace.engine.tool_servers.save([sample_server()]).result()
+    desk.open_chat.change(fields.TOOL_SERVER.of("sample").to(True))
+    compare(eager=Reply(calls=[("sample/echo", {"text": "hi"})]), plain=Reply("No need"))
+    desk.wait(lambda: desk.pane.waiting_calls.card and columns(desk))
+    desk.window.resize(480, 500)
+    desk.settle()
+    column = columns(desk)[0]
+    assert all(label.height() >= label.fontMetrics().height() for label in (column.name, column.facts))
+    assert desk.pane.waiting_calls.card.visibleRegion().boundingRect() == desk.pane.waiting_calls.card.rect()

@@ -87,6 +87,7 @@ class ComparisonPage(QWidget):
                 self._draw(one, listed, first + place)
             elif one.version.id:
                 one.forget()
+        self.setMinimumHeight(super().minimumSizeHint().height())  # Under a tool's request it is cut off, not crushed.
         if any(version.is_arriving for version in listed):
             self._ticks.start()
         else:
