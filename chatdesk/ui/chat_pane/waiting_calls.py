@@ -25,24 +25,23 @@ class WaitingCalls(QWidget):
     def __init__(self, workspace: Workspace, return_focus: Callable[[], object]) -> None:
         super().__init__()
         self._workspace, self._return_focus = workspace, return_focus
-        self._waiting: list[Asked] = []
+        self._waiting: list[Asked] = []  # Only those that this window was asked get a banner.
         self._column = column(on=self)
         self.card: PermissionCard | FormCard | None = None
         workspace.asked.connect(self._add)
+        workspace.vault.calls_changed.connect(self._refresh)
         workspace.open_chat.opened.connect(self._refresh)
 
     def _add(self, asked: Asked) -> None:
-        """It goes by itself once it is answered, or its turn is stopped."""
-        if not isinstance(asked.question, ToolPermission | Form):
-            return
-        self._waiting.append(asked)
-        self._workspace.bridge.watch(asked.answer, self._refresh, self._refresh, owner=self)
-        self._refresh()
+        if isinstance(asked.question, ToolPermission | Form):
+            self._waiting.append(asked)
+            self._workspace.vault.add_waiting_call(asked)
 
-    def _refresh(self, _: object = None) -> None:
+    def _refresh(self) -> None:
         open_chat, notices = self._workspace.open_chat, self._workspace.notices
         self._waiting = [asked for asked in self._waiting if not asked.answer.done()]
-        self._show(next((asked for asked in self._waiting if asked.session_id == open_chat.chat_id), None))
+        anywhere = (asked for asked in self._workspace.vault.waiting_calls if not asked.answer.done())
+        self._show(next((asked for asked in anywhere if asked.session_id == open_chat.chat_id), None))
         notices.dismiss(_BANNER)
         if other := next((asked.session_id for asked in self._waiting if asked.session_id != open_chat.chat_id), ""):
             go = open_chat.open_temporary if other == open_chat.temporary_id else partial(open_chat.open, other)

@@ -3,11 +3,13 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from chatdesk.engine.turns import ONCE
 from chatdesk.session import fields
 from chatdesk.ui.chat_pane.system_notices import SystemNotices
 from chatdesk.ui.startup.unlock_page import UnlockPage
 from tests.support.desktop import wait_until
 from tests.support.mcp_servers import Tools, sample_server
+from tests.support.scripted_server import Reply
 from tests.support.vaults import PASSPHRASE, load, open_test_vault
 
 TITLE = "Quick ask — chatdesk"
@@ -81,6 +83,22 @@ def test_a_question_about_a_tool_goes_with_its_chat(desk, scripted_server):
     desk.wait(lambda: view.pane.waiting_calls.card)
     view.hand_over()
     desk.wait(lambda: desk.pane.waiting_calls.card)
+
+
+def test_a_question_about_a_tool_shows_in_a_chat_that_the_main_window_began(desk, scripted_server):
+    Tools(desk.workspace.engine).add(sample_server())
+    desk.open_chat.change(fields.TOOL_SERVER.of("sample").to(True))
+    scripted_server.queue(Reply(calls=[("sample/echo", {"text": "First"}), ("sample/echo", {"text": "Second"})]))
+    chat = desk.send("Use it", wait=False)
+    desk.wait(lambda: desk.pane.waiting_calls.card)
+    view = ask_quickly(desk)
+    calls = view.pane.waiting_calls
+    assert calls.card is None and not view.workspace.notices.banners
+    view.workspace.open_chat.open(chat)
+    for text in ("First", "Second"):
+        desk.wait(lambda text=text: calls.card and text in calls.card.arguments.toPlainText())
+        calls.card.asked.reply(ONCE)
+    desk.wait(lambda: calls.card is None and desk.pane.waiting_calls.card is None)
 
 
 def test_lock_hides_it_and_it_unlocks_by_itself_with_the_words_still_there(desk):
