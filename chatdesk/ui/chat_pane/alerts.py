@@ -1,5 +1,6 @@
 """The banners and toasts that follow from the state of the vault and the open chat."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject
@@ -13,8 +14,9 @@ from chatdesk.ui.widgets.notices import announce, is_heard
 
 
 class Alerts(QObject):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, can_open: Callable[[str], bool] = lambda _: True) -> None:
         super().__init__(workspace)
+        self._can_open = can_open
         self._workspace, self._notices, self._open_chat = workspace, workspace.notices, workspace.open_chat
         self._folder_is_missing = False
         self._told: set[tuple[str, str]] = set()
@@ -63,7 +65,8 @@ class Alerts(QObject):
             self._told.add(remark)
         elif isinstance(notice, TurnEnded) and notice.error and notice.session_id != self._open_chat.chat_id:
             show = (tr("Show"), partial(self._open_chat.open, notice.session_id))
-            self._notices.toast(tr("A reply in another chat failed"), choice=show)
+            if self._can_open(notice.session_id):
+                self._notices.toast(tr("A reply in another chat failed"), choice=show)
 
     def _speak(self, notice: object) -> None:
         if isinstance(notice, TurnEnded):

@@ -51,7 +51,7 @@ class QuickView(QWidget):
             Action("chat.new", tr("New chat"), open_chat.new_chat, keys=("Ctrl+N",)),
             Action("chat.attach", tr("Attach files…"), pane.sending.choose_files, keys=("Ctrl+U",)),
         )
-        Alerts(workspace)
+        Alerts(workspace, can_open=lambda chat_id: chat_id != main.open_chat.temporary_id)  # It would look saved.
         features.install_for_chatting(workspace)
         features.later.install_for_chatting(workspace, pane.transcript, pane.composer)
         workspace.asked.connect(self._answer)

@@ -23,6 +23,18 @@ def ask_quickly(desk):
     return quick.view
 
 
+def test_it_offers_no_way_into_the_temporary_chat_which_would_look_saved_there(desk, scripted_server):
+    desk.open_chat.new_chat(temporary=True)
+    failing = scripted_server.queue(Reply("One two", pause_after=1, error={"message": "No luck"}))
+    desk.send("Secret", wait=False)
+    desk.wait(failing.paused.is_set)
+    desk.open_chat.new_chat()
+    view = ask_quickly(desk)
+    failing.resume.set()
+    desk.wait(desk.notices.toast_widget.isVisible)
+    assert not view.workspace.notices.toast_widget.isVisible()
+
+
 def test_a_question_is_answered_kept_and_handed_to_the_main_window(desk):
     before = desk.send("Before")
     view = ask_quickly(desk)
