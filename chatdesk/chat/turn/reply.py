@@ -328,6 +328,8 @@ class ReplyRun:
         self._show(phase=Phase.COMPRESSING, status=tr("Compressing earlier messages to make room…"), progress=progress)
 
     def _remark(self, text: str, standing: bool = False) -> None:
+        if self._reply.among > 1 and self._reply.asked:
+            text = tr("{speaker}: {words}", speaker=self._models.label(self._reply.asked), words=text)
         self._publish(Remark(self._reply.session_id, text, standing))
 
     def _show(self, added_text: str = "", **fields: Any) -> None:

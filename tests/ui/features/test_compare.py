@@ -2,6 +2,7 @@
 
 import pytest
 
+from chatdesk.engine.turns import ALWAYS, Remark
 from chatdesk.session import fields
 from chatdesk.session.events import ASSISTANT, ATTACHMENT, INTERRUPTED, TEXT, USER, Citation, Message, Part
 from chatdesk.session.prices import Price
@@ -257,3 +258,29 @@ def test_a_request_in_a_low_window_does_not_crush_the_columns(desk, compare):
     column = columns(desk)[0]
     assert all(label.height() >= label.fontMetrics().height() for label in (column.name, column.facts))
     assert desk.pane.waiting_calls.card.visibleRegion().boundingRect() == desk.pane.waiting_calls.card.rect()
+
+
+def test_an_allowed_call_does_not_wait_behind_another_models_request(desk, compare, scripted_server):
+    desk.workspace.engine.tool_servers.save([sample_server()]).result()
+    desk.open_chat.change(fields.TOOL_SERVER.of("sample").to(True))
+    scripted_server.call("sample/echo", text="hi")
+    desk.send("First", wait=False)
+    desk.wait(lambda: desk.pane.waiting_calls.card)
+    desk.pane.waiting_calls.card.asked.reply(ALWAYS)
+    finish(desk)
+    allowed = Reply("Soon", calls=[("sample/echo", {"text": "hi"})], pause_after=1)
+    compare(asking=Reply(calls=[("sample/facts", {})]), allowed=allowed)
+    desk.wait(lambda: desk.pane.waiting_calls.card and allowed.paused.is_set() and columns(desk))
+    scripted_server.say("Done")
+    allowed.resume.set()
+    desk.wait(lambda: "Done" in words(desk)[1])
+    assert "sample/facts" in desk.pane.waiting_calls.card.title
+
+
+def test_a_remark_says_which_models_reply_it_is_about(desk, compare):
+    heard = []
+    desk.workspace.turn_notice.connect(lambda notice: isinstance(notice, Remark) and heard.append(notice.text))
+    desk.open_chat.change(fields.TOOL_SERVER.of("absent").to(True))
+    compare(one=Reply("One"), other=Reply("Other"))
+    desk.wait(lambda: len(heard) == 2)
+    assert sorted(text.partition(": The tool server")[0] for text in heard) == ["one", "other"]
