@@ -8,7 +8,7 @@ import pkgutil
 import signal
 import stat
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import click
 
@@ -27,10 +27,10 @@ class _Commands(click.Group):
     """The modules in `commands`, imported only when they are used."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(_modules_by_command())
+        return sorted(name for name, _ in _commands_and_modules())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = _modules_by_command().get(cmd_name)
+        module = next((module for name, module in _commands_and_modules() if name == cmd_name), None)
         if module is None:
             return None
         command: click.Command = importlib.import_module(module).command
@@ -38,12 +38,10 @@ class _Commands(click.Group):
         return command
 
 
-def _modules_by_command() -> dict[str, str]:
-    modules = [
-        module.name for module in pkgutil.walk_packages(commands.__path__, f"{commands.__name__}.") if not module.ispkg
-    ]
-    names = {module.rpartition(".")[2]: module for module in modules}
-    return {name.rstrip("_").replace("_", "-"): module for name, module in names.items() if not name.startswith("_")}
+def _commands_and_modules() -> Iterator[tuple[str, str]]:
+    for module in pkgutil.walk_packages(commands.__path__, f"{commands.__name__}."):
+        if not (module.ispkg or (name := module.name.rpartition(".")[2]).startswith("_")):
+            yield name.rstrip("_").replace("_", "-"), module.name
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

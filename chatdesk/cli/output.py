@@ -3,13 +3,13 @@
 import json
 import sys
 import time
+from datetime import datetime
 from typing import Self, TextIO
 
 from chatdesk.jobs import Progress
 from chatdesk.session.text import controls_escaped, without_controls
 from chatdesk.session.times import in_utc
 
-_YEAR_3000 = 32_503_680_000
 _REDRAW_SECONDS = 0.1
 _LOGGED_SECONDS = 5.0
 
@@ -34,12 +34,11 @@ def iso_time(timestamp: float) -> str:
 
 
 def local_time(timestamp: float) -> str:
-    if 0 <= timestamp < _YEAR_3000:  # Every system's own functions take these, in a third of the time.
-        return time.strftime("%Y-%m-%d %H:%M", time.localtime(timestamp))
     try:
-        return f"{in_utc(timestamp).astimezone():%Y-%m-%d %H:%M}"
+        moment = datetime.fromtimestamp(timestamp)
     except (OSError, OverflowError, ValueError):
-        return f"{in_utc(timestamp):%Y-%m-%d %H:%M}"
+        moment = in_utc(timestamp).replace(tzinfo=None)
+    return moment.isoformat(" ", "minutes")
 
 
 class ProgressLine:

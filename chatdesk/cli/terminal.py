@@ -1,6 +1,5 @@
 """Questions for the person at the terminal, which work even while standard input is a pipe."""
 
-import getpass
 import os
 import re
 import sys
@@ -63,6 +62,8 @@ def show(text: str) -> bool:
 
 
 def ask_secret(prompt: str) -> str:
+    import getpass
+
     try:
         return getpass.getpass(f"{prompt}: ", stream=sys.stderr)
     except EOFError:

@@ -1,7 +1,6 @@
 """What the app and its child processes say to each other, a line of JSON at a time."""
 
 import os
-import shutil
 import threading
 
 import msgspec
@@ -42,6 +41,7 @@ def read_order() -> bytes:
 
 def end_with_parent(folder_to_delete: str = "") -> threading.Thread:
     """Standard input closes however the app ends."""
+    import shutil  # Late: it brings the compression libraries.
 
     def watch() -> None:
         try:

@@ -10,7 +10,6 @@ from enum import IntEnum
 import apsw
 import msgspec
 
-from chatdesk.session.deletions import Deletions
 from chatdesk.session.library import Library
 from chatdesk.threads import GuardedFuture, about_to_wait, never_interrupt_others, owning
 from chatdesk.vault.index.database import BROKEN, Database, Link
@@ -20,6 +19,7 @@ from chatdesk.vault.index.stamps import ReadStamps, no_stamps
 from chatdesk.vault.index.work import BATCH_BYTES, LIBRARY, Work
 from chatdesk.vault.logs.access import Access
 from chatdesk.vault.logs.changes import Change
+from chatdesk.vault.logs.tombstones import Tombstones
 from chatdesk.vault.notices import Indexing, Notice, SessionsChanged
 
 _GATHER_SECONDS = 0.1  # Writes are gathered this long unless someone waits, so indexing never competes with a save.
@@ -41,7 +41,7 @@ class Indexer:
         self,
         access: Access,
         database: Database,
-        deletions_of: Callable[[str], Deletions],
+        tombstones: Tombstones,
         library: Callable[[], Library],
         scrub: Callable[[str], None],
         notify: Callable[[Notice], None],
@@ -49,7 +49,7 @@ class Indexer:
     ) -> None:
         self._link, self._notify = Link(database), notify
         rows = Rows(self._link, give_way)
-        self._work = Work(rows, Reconciler(access, rows, deletions_of, scrub), library, give_way)
+        self._work = Work(rows, Reconciler(access, rows, tombstones, scrub), library, give_way)
         self._condition = threading.Condition()
         self._changes: list[Change] = []
         self._bulk_bytes = 0  # Of those changes.

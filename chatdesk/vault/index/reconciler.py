@@ -23,7 +23,7 @@ from chatdesk.vault.logs.reading import (
     session_listings,
     signature_of,
 )
-from chatdesk.vault.logs.tombstones import sieve
+from chatdesk.vault.logs.tombstones import Tombstones, sieve
 
 _ENTRIES_PER_STEP = 100
 
@@ -38,11 +38,9 @@ class Difference(Struct, frozen=True):
 
 
 class Reconciler:
-    def __init__(
-        self, access: Access, rows: Rows, deletions_of: Callable[[str], Deletions], scrub: Callable[[str], None]
-    ) -> None:
+    def __init__(self, access: Access, rows: Rows, tombstones: Tombstones, scrub: Callable[[str], None]) -> None:
         """`scrub` is told of each session whose files still hold something that was deleted."""
-        self._access, self._rows, self._deletions_of, self._scrub = access, rows, deletions_of, scrub
+        self._access, self._rows, self._tombstones, self._scrub = access, rows, tombstones, scrub
 
     def vault_is_present(self) -> bool:
         return self._access.folders.vault_is_present()
@@ -57,8 +55,8 @@ class Reconciler:
         """With each chat's tombstones counted in, and 0 for one that has files elsewhere."""
         if (found := read(self._access.folders)) is None:
             return None
-        stamps = {name: stamp + self._deletions_of(name).count for name, stamp in found.items()}
-        return stamps | dict.fromkeys(self._access.strays.session_names(), 0)
+        counted = {name: found[name] + count for name, count in self._tombstones.counts().items() if name in found}
+        return found | (counted | dict.fromkeys(self._access.strays.session_names(), 0))
 
     def can_be_stamped(self, name: str, listing: Listing) -> bool:
         return can_be_stamped(self._access.folders, name, listing)
@@ -66,7 +64,7 @@ class Reconciler:
     def signature(self, name: str, listing: Listing | None = None) -> str:
         """Of the session's files as they are now, or as `listings` gave them."""
         listing = Place.of_session(self._access, name).listing() if listing is None else listing
-        return signature_of(listing, self._deletions_of(name).count)
+        return signature_of(listing, self._tombstones.of(name).count)
 
     def apply(self, change: Change) -> bool:
         """Add what a write added, without reading any file. False if the index was not where the write began."""
@@ -92,7 +90,7 @@ class Reconciler:
         if row and row.listed == signature and (row.indexed == signature or not with_text):
             yield Difference(name, signature, row.card.id, row.card)
             return
-        deletions = self._deletions_of(name)
+        deletions = self._tombstones.of(name)
         reading = read_place(self._access.key, Place.of_session(self._access, name))
         signature = signature_of(reading.listing, deletions.count)
         session_id = reading.stream or (row.card.id if row else "")

@@ -45,6 +45,8 @@ class _Survey:
         self._note(str(folder))
         with contextlib.suppress(OSError):
             self._entries += len(names := names_in(folder))
+            if set(map(len, names)) <= {_NAME_LENGTH} and "".join(names).encode(errors="replace").isalnum():
+                return  # As nearly always, and much sooner than name by name.
             odd = {name for name in names if len(name) != _NAME_LENGTH or not name.isalnum()}
             for entry in file_names.entries_in(folder) if not all(map(file_names.is_ignored, odd)) else ():
                 if entry.name in odd:

@@ -13,7 +13,7 @@ TOMBSTONES_STREAM = "\0tombstones"  # No session id may hold a control character
 
 
 class Tombstones:
-    """`of` may be called from any thread."""
+    """`of` and `counts` may be called from any thread."""
 
     def __init__(self, access: Access) -> None:
         self._key = access.key
@@ -31,6 +31,10 @@ class Tombstones:
 
     def of(self, folder_name: str) -> Deletions:
         return self._by_name.get(folder_name, NO_DELETIONS)
+
+    def counts(self) -> dict[str, int]:
+        """By folder name, for the sessions that have any."""
+        return {name: deletions.count for name, deletions in self._by_name.copy().items()}
 
     def catch_up(self) -> None:
         if self.stream.has_changed():

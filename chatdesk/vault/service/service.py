@@ -66,7 +66,7 @@ class VaultService:
         self._indexer = Indexer(
             access,
             self._database,
-            self._store.tombstones.of,
+            self._store.tombstones,
             lambda: self.library,
             self._scrub,
             self.notify,
