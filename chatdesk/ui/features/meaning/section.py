@@ -25,7 +25,7 @@ class MeaningSection(QWidget):
         self.problem = Label("", "danger", wrap=True)
         self.bar = ProgressBar(tr("Progress of search by meaning"))
         self.retry = Button(tr("Try again"), work.turn_on)
-        self.switch = Button("", self._switch)
+        self.switch = Button(tr("Download and turn on"), self._switch)
         card = ChoiceCard(theme, "search", tr("Find what was said in other words"), "", self.retry, self.switch)
         self.text = card.text
         card.body.addWidget(self.bar)
