@@ -7,6 +7,7 @@ import tomllib
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from chatdesk import __version__
@@ -36,7 +37,7 @@ def test_the_app_stores_are_told_of_this_version():
 
 
 @not_under_wine("It reads the linters' metadata, and they are not installed under Wine")
-def test_every_dependency_is_pinned_within_its_range():
+def test_every_dependency_is_pinned_within_its_range_and_installs_on_the_oldest_python():
     lines = (PROJECT / "packaging" / "constraints.txt").read_text().splitlines()
     pins = [Requirement(text) for line in lines if (text := line.partition("#")[0].strip())]
     pinned = {pin.name: next(iter(pin.specifier)).version for pin in pins if not pin.marker or pin.marker.evaluate()}
@@ -45,6 +46,7 @@ def test_every_dependency_is_pinned_within_its_range():
         [Requirement(text) for text in project["dependencies"] + project["optional-dependencies"]["test"]],
         set(),
     )
+    oldest = project["requires-python"].removeprefix(">=")
     while waiting:
         wanted = waiting.pop()
         name = canonicalize_name(wanted.name)
@@ -52,6 +54,8 @@ def test_every_dependency_is_pinned_within_its_range():
         assert pinned[name] in wanted.specifier, f"{wanted} does not allow its pin"
         if name not in seen:
             seen.add(name)
+            pythons = SpecifierSet(importlib.metadata.metadata(name).get("Requires-Python", ""))
+            assert oldest in pythons, f"The pinned {name} needs Python {pythons}"
             for needed in map(Requirement, importlib.metadata.requires(name) or ()):
                 if not needed.marker or any(needed.marker.evaluate({"extra": extra}) for extra in {"", *wanted.extras}):
                     waiting.append(needed)
