@@ -17,13 +17,13 @@ _CODE_OR_FORMULA = rf"""(?x)
     | (?<!`)(?P<ticks>`{{1,8}}+)[^\n]{{1,500}}?(?<!`)(?P=ticks)(?!`)
     | \\[\\$]
     | (?P<formula>
-        \$\$ (?:{_INSIDE}(?:\\.|[^`$\\]|\\\n)){{1,{MAX_FORMULA}}}+ \$\$
-      | \\\[ (?![0-9,\ ]+\\\]|[A-Za-z\ ]{{4,}}\\\]) (?:{_INSIDE}(?:\\[^\[\]]|[^`\\])){{1,{MAX_FORMULA}}}+ \\\]
-      | \\\( (?:{_INSIDE}(?:\\[^()]|[^`\\])){{1,{MAX_FORMULA}}}+ \\\)
+        \$\$ (?>{_INSIDE}(?:\\.|[^`$\\]|\\\n)){{1,{MAX_FORMULA}}}+ \$\$
+      | \\\[ (?![0-9,\ ]+\\\]|[A-Za-z\ ]{{4,}}\\\]) (?>{_INSIDE}(?:\\[^\[\]]|[^`\\])){{1,{MAX_FORMULA}}}+ \\\]
+      | \\\( (?>{_INSIDE}(?:\\[^()]|[^`\\])){{1,{MAX_FORMULA}}}+ \\\)
       | \\begin\{{(?P<name>(?:{_ENVIRONMENTS})\*?)\}}
-        (?:{_INSIDE}(?!\\(?:begin|end)\{{(?P=name)\}})[^`]){{1,{MAX_FORMULA}}}+ \\end\{{(?P=name)\}}
+        (?>{_INSIDE}(?!\\(?:begin|end)\{{(?P=name)\}})[^`]){{1,{MAX_FORMULA}}}+ \\end\{{(?P=name)\}}
       # Prices and shell variables stay text: dollars hug their formula, and no letter or digit touches them outside.
-      | (?<![0-9A-Za-z$]) \$ (?![\s,.;:)]) (?:\\.|[^`$\\\n]){{1,{MAX_FORMULA}}}+ (?<![\s(]) \$ (?![0-9A-Za-z{{(])
+      | (?<![0-9A-Za-z$]) \$ (?![\s,.;:)]) (?>\\.|[^`$\\\n]){{1,{MAX_FORMULA}}}+ (?<![\s(]) \$ (?![0-9A-Za-z{{(])
     )
 """
 _QUOTE_MARKS = lazily(r"\n(?:[ \t]*>)+")

@@ -33,7 +33,7 @@ _TABLE = '<table border="1" cellspacing="0" cellpadding="6" style="border-collap
 # A spreadsheet would run a formula, and drop digits of a postcode, a telephone number or a long id.
 _NO_NUMBER = re.compile(r"[=@].*|[-+](?![\d.,%]*\Z).*|0\d+|\+\d{7,}|\d{16,}", re.DOTALL)
 _AS_TEXT = """ sdnum="1033;0;@" style='mso-number-format: "\\@"'"""  # For LibreOffice, and for Excel.
-_LINE_WITH_EQUALS = re.compile(r"(?:^|<br>)(?:<(?!br>)[^>]*+>|[^\S\n]|&#x200e;)*+=", re.MULTILINE)
+_LINE_WITH_EQUALS = re.compile(r"(?:^|<br>)(?><(?!br>)[^>]*+>|[^\S\n]|&#x200e;)*+=", re.MULTILINE)
 
 
 class Manner(NamedTuple):

@@ -25,7 +25,7 @@ _UNDERSCORED = lazily(r"__(?<![0-9A-Za-z_\\：:]__)([^\s_，。、；][^_\n]{0,2
 # As in __init__.py, x.__len__ and __call__(), which are names and not bold words.
 PYTHON_NAME = lazily(r"__(?:(?<=\w\.__)[a-z]{2,20}+__|[a-z]{2,20}+__(?=\(|\.[a-z]))")
 _TAG_ON_ITS_LINE = lazily(r"(?i)<(?<!\\<)(?=/?(?:details|summary|su[bp]|kbd|[bius]|strong|em|br)(?: open| ?/)?>)")
-_DASHES = lazily(r"[ \t>]*+\|?(?:[ \t]*+:?-++:?[ \t]*+(?:\||\Z))++[ \t]*")
+_DASHES = lazily(r"[ \t>]*+\|?(?>[ \t]*+:?-++:?[ \t]*+(?:\||\Z))++[ \t]*")
 _MAYBE_DASHES = lazily(r"\|[ \t]*+:?-|-:?[ \t]*+\|")
 _CODE = lazily(r"(?<!`)(`{1,8}+)(?!`).{1,500}?(?<!`)\1(?!`)")
 _BARE_PIPE = lazily(r"(?<!\\)\|")

@@ -7,7 +7,7 @@ from chatdesk.markup.mending import with_fences_nested
 from chatdesk.patterns import lazily
 
 _MOST_LISTINGS = 200
-_FENCED = lazily(r"(?m)^ {0,3}(`{3,}+)[ \t]*+([\w+#.-]{0,40})[ \t]*+\n((?:[^`]++|(?!\1`*+[ \t]*+$)`++)*+)`*+[ \t]*+")
+_FENCED = lazily(r"(?m)^ {0,3}(`{3,}+)[ \t]*+([\w+#.-]{0,40})[ \t]*+\n((?>[^`]++|(?!\1`*+[ \t]*+$)`++)*+)`*+[ \t]*+")
 _CODE = lazily(r"(?<!`)(`{1,3}+)([^`\n]{1,300}+)\1(?!`)")
 _MOST_WITH_CODE = 100_000  # Characters of words in which inline code is looked for.
 _FOLDED_LINES, _FOLDED_LENGTH = 10, 700

@@ -19,7 +19,7 @@ from chatdesk.tools.mcp.config import Server, check, is_web_address
 from chatdesk.translation import tr
 
 WORKSPACE = "workspaceFolder"
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'  # One that never ends counts too, or each quote in it would be tried anew.
+_STRING = r'"(?>[^"\\\n]|\\.)*+"?'  # One that never ends counts too, or each quote in it would be tried anew.
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|```\w*|[\ufeff\xa0]")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*(?:[}}\]]|\Z))")
 _ASKED = re.compile(rf"\$\{{(?:input:([^}}]{{1,200}})|({WORKSPACE})(Basename)?)\}}")

@@ -17,7 +17,7 @@ from chatdesk.translation import to_translate
 
 _WINDOW = 200_000  # Characters. Parsing two windows takes about 5 ms.
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
-_STRING_PIECE = re.compile(r'(?:[^"\\]++|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\[^u])*+', re.DOTALL)
+_STRING_PIECE = re.compile(r'(?>[^"\\]++|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\[^u])*+', re.DOTALL)
 _STRING_OR_BRACKET = re.compile(r'["\[\]{}]')
 _HOPELESS_NESTING = 10_000
 _DECODE = json.JSONDecoder(strict=False).raw_decode
