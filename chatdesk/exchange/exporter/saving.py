@@ -54,7 +54,7 @@ def save_file(folders: Folders, path: Path, chunks: Iterable[bytes]) -> None:
 
 def _nameless_file(folder: Path) -> IO[bytes]:
     """The system frees it when the process ends, however that happens."""
-    if sys.platform == "linux":
+    if sys.platform == "linux" and hasattr(os, "O_TMPFILE"):  # Some of conda's Pythons are built without it.
         with contextlib.suppress(OSError):  # FAT and most network drives have no such files.
             return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o600), "w+b")
     return tempfile.TemporaryFile(dir=folder)

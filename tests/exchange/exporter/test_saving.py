@@ -142,8 +142,11 @@ def test_a_kill_leaves_the_old_file_and_nothing_else(path, tmp_path, way):
     assert [(file.name, file.read_text()) for file in path.parent.iterdir()] == [("file", "Old")]
 
 
-def test_without_nameless_files_it_is_copied_and_an_unfinished_copy_goes(service, path, monkeypatch):
+@pytest.mark.parametrize("lacking", ["the drive", "Python"])
+def test_without_nameless_files_it_is_copied_and_an_unfinished_copy_goes(service, path, monkeypatch, lacking):
     monkeypatch.setattr(os, "O_TMPFILE", os.O_RDONLY, raising=False)
+    if lacking == "Python":
+        monkeypatch.delattr(os, "O_TMPFILE")
     path.with_name("file.chatdesk-unfinished").write_text("Ne")
 
     save_file(service.folders, path, [b"New"])
