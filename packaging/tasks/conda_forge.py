@@ -10,7 +10,6 @@ import shutil
 import sys
 from pathlib import Path
 
-import environment
 from project import CACHE, CHECKOUT_ENV, python_in, run, say
 
 PREFIX = CACHE / "tools"
@@ -35,15 +34,16 @@ def create(prefix: Path, packages: list[str], platform: str = "") -> None:
         options = ["--yes", "--quiet", "--prefix", str(prefix), "--override-channels", "--channel", "conda-forge"]
         run(micromamba, "create", *options, *(["--platform", platform] if platform else []), *packages, advice=_ADVICE)
     else:
-        environment.install(CHECKOUT_ENV, "py-rattler")
         run(python_in(CHECKOUT_ENV), Path(__file__), prefix, platform, *packages, advice=_ADVICE)
 
 
 async def _install_with_rattler(prefix: str, platform: str, *packages: str) -> None:
-    import rattler  # type: ignore[import-not-found, unused-ignore]
+    import rattler
 
-    target = rattler.Platform(platform) if platform else rattler.Platform.current()
-    system = [rattler.GenericVirtualPackage(rattler.PackageName("__win"), rattler.Version("10"), "0")]
+    target = rattler.Subdir(platform) if platform else rattler.Subdir.current()
+    system = [
+        rattler.GenericVirtualPackage(rattler.PackageName("__win"), rattler.Version("10"), rattler.BuildString("0"))
+    ]
     records = await rattler.solve(
         ["conda-forge"],
         packages,
