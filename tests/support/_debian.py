@@ -63,7 +63,7 @@ class CleanDebian:
             "HOME": "/root" if as_root else f"/home/{USER}",
             "LANG": "C.UTF-8",
             "CHATDESK_LOCAL_SERVERS": "",
-            **dict.fromkeys(("SSL_CERT_FILE", "PIP_CERT"), _CERTIFICATES),
+            **dict.fromkeys(("SSL_CERT_FILE", "PIP_CERT", "NODE_EXTRA_CA_CERTS"), _CERTIFICATES),
             **network,
         }
 
