@@ -55,7 +55,8 @@ def test_without_a_pointer_a_path_to_the_real_root_beats_a_newer_orphan(read):
     [
         ('{"mapping": {"a": tru}, "title": "]}"}', "damaged at line 2"),
         ('{"title": "bad \\q escape"}', "damaged at line 2"),
-        ("[" * 5_000 + "]" * 5_000, "nested more than"),
+        # Too long for one window, since newer Pythons decode this depth whole.
+        ("[" * 5_000 + " " * 700_000 + "]" * 5_000, "nested more than"),
         ("7", "no messages"),
         ('{"title": "T", "mapping": 7}', "no messages"),
     ],
