@@ -56,6 +56,12 @@ def explain(error: BaseException, server: Server, status: int) -> str:
             name=name,
             error=_quoted(error, server),
         )
+    if isinstance(error, OAuthError) and error.reason == "port_unavailable":
+        return tr(
+            "Can't sign in to {name}: {error}. Another program may be using that port. Try again in a minute.",
+            name=name,
+            error=_quoted(error, server),
+        )
     if isinstance(error, OAuthError):
         return tr(
             "Can't sign in to {name}: {error}. Check its address and headers in Settings > Tools.",

@@ -12,9 +12,10 @@ from contextlib import contextmanager, nullcontext
 
 import httpx
 import pytest
+from mcp.client.oauth import OAuthError
 
 from chatdesk.chat.attachments.pictures import header_of
-from chatdesk.tools.mcp import connection
+from chatdesk.tools.mcp import connection, failures, sign_in
 from chatdesk.tools.mcp.config import Server, ServerError
 from chatdesk.tools.mcp.offers import State
 from tests.support.mcp_servers import eventually, everything_on_the_web, node_command
@@ -124,6 +125,12 @@ def test_plain_http_across_the_internet_needs_consent(mcp, monkeypatch):
             assert bool(seen) == is_allowed
 
 
+def test_a_port_that_is_taken_is_not_blamed_on_the_servers_settings():
+    error = OAuthError("Could not listen for the callback on 127.0.0.1:33418", reason="port_unavailable")
+    said = failures.explain(error, Server("sample", url="https://example.com/mcp"), 0)
+    assert "33418" in said and "Another program" in said and "headers" not in said
+
+
 # The suite starts a command for each scenario. This one hands the address to the test, which has the SDK loaded.
 RELAY = 'printf "%s\\n%s" "$2" "$MCP_CONFORMANCE_CONTEXT" >"$1/part"; mv "$1/part" "$1/order"; read end <"$1/done"'
 SCENARIOS = """
@@ -137,13 +144,16 @@ REFUSED = ("auth/scope-retry-limit", "auth/resource-mismatch")
 @pytest.mark.skipif(sys.platform == "win32", reason="It uses sh")
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_conformance(mcp, scenario, tmp_path, vault_home, monkeypatch):
-    visits = []
+    visits, pages = [], []
 
     def browse(url):
         visits.append(url)
-        return httpx.get(url, follow_redirects=True, trust_env=False).is_success
+        pages.append(httpx.get(url, follow_redirects=True, trust_env=False))
+        return pages[-1].is_success
 
     monkeypatch.setattr(webbrowser, "open", browse)
+    # Linux may give the real address's port to any other test's connection.
+    monkeypatch.setattr(sign_in, "REDIRECT_ADDRESS", "http://127.0.0.1:0/by-hand")
     (tmp_path / "relay.sh").write_text(RELAY)
     os.mkfifo(tmp_path / "done")
     relay = shlex.join(["sh", str(tmp_path / "relay.sh"), str(tmp_path)])
@@ -159,6 +169,8 @@ def test_conformance(mcp, scenario, tmp_path, vault_home, monkeypatch):
             with pytest.raises(ServerError) if scenario in REFUSED else nullcontext():
                 for name in mcp.list():
                     assert not mcp.call(name, a=2, b=3).is_error
+            if scenario == "auth/pre-registration":
+                assert eventually(lambda: pages)[0].url.path == "/by-hand"
             if scenario == "auth/metadata-default":
                 assert mcp.servers.restart("sample").result()[0].state is State.RUNNING and len(visits) == 1
                 assert not any(b"test-token" in file.read_bytes() for file in vault_home.rglob("*") if file.is_file())
